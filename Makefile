@@ -1,0 +1,45 @@
+PYTHON ?= python3
+BIN := .venv/bin
+FOLDERS := participants stimuli experiments analysis cli
+
+python_is = $(shell $(PYTHON) -c 'import sys; print("$(2)" if $(1) else "")')
+# The pinned versions need Python 3.11, and PsychoPy installs on nothing newer than 3.12.
+PINS := $(call python_is,sys.version_info.minor >= 11,-c constraints.txt)
+LAB := $(call python_is,sys.version_info.minor <= 12,lab)
+
+# A strict editable install links each file, so it is renewed when a folder gains or loses one.
+INSTALL := $(BIN)/pip install --quiet $(PINS) --config-settings editable_mode=strict -e
+LAYOUT := setup.cfg constraints.txt $(shell find $(FOLDERS) -type d -not -name __pycache__)
+
+APT := $(if $(filter 0,$(shell id -u)),,sudo) env DEBIAN_FRONTEND=noninteractive apt-get -qq
+apt_install = $(APT) update && $(APT) install -y --no-install-recommends $(1)
+SYSTEM := xvfb xdotool xauth libjack-jackd2-0 libasound2-dev libgl1 libgl1-mesa-dri libglx-mesa0 \
+	libglu1-mesa libfontconfig1 fonts-dejavu-core
+
+comma := ,
+.PHONY: demo test system
+
+demo: .venv/analysis.stamp
+	$(BIN)/ruleshift demo
+
+test: system .venv/test.stamp
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/pytest
+
+system:
+	@dpkg -s $(SYSTEM) >/dev/null 2>&1 || { $(call apt_install,$(SYSTEM)); }
+
+$(BIN)/pip:
+	@$(PYTHON) -c 'import ensurepip' 2>/dev/null || { $(call apt_install,python3-venv); }
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet 'pip>=23.1'
+
+.venv/analysis.stamp: $(LAYOUT) | $(BIN)/pip
+	$(INSTALL) .
+	@touch $@
+
+.venv/test.stamp: $(LAYOUT) | $(BIN)/pip
+	$(INSTALL) '.[test$(if $(LAB),$(comma)$(LAB))]'
+	@touch $@ .venv/analysis.stamp

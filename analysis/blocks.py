@@ -1,0 +1,39 @@
+"""Scoring the card-sorting task's blocks against the learning criterion."""
+
+import numpy as np
+import pandas as pd
+
+from ruleshift.experiments.wcst.rules import Criterion
+from ruleshift.participants.cells import convert
+from ruleshift.participants.table import WCST_SESSION
+
+
+def criteria(trials: pd.DataFrame, override: Criterion | str | None = None) -> pd.Series:
+    """The criterion of each trial: `override`, else the one stored with its session, else its species'."""
+    texts = trials["criterion"].fillna(trials["species"]) if override is None else str(Criterion.parse(str(override)))
+    return convert(trials.assign(criterion=texts), "criterion", Criterion.parse, "one like '5 or 8 of 10'")
+
+
+def score_blocks(trials: pd.DataFrame, criterion: Criterion | str | None = None) -> pd.DataFrame:
+    """One row for every block, kept or not.
+
+    A block is a run of trials with one rule and, where the table has them, one block number. `status` is
+    'first' for a session's first block, 'unfinished' if its last trials do not meet the criterion, and otherwise
+    'kept'. `trials_to_criterion` is the length less the window that met the criterion, and at least 0.
+    """
+    changed = {key: np.diff(pd.factorize(trials[key])[0], prepend=-2) != 0 for key in [*WCST_SESSION, "rule", "block"]}
+    starts = np.flatnonzero(np.any(list(changed.values()), axis=0))
+    lengths = np.diff(starts, append=len(trials))
+    first = (changed["participant"] | changed["session"])[starts]
+    own = criteria(trials, criterion).iloc[starts]
+    outcomes = trials["correct"].tolist()
+    windows = np.array([c.window(outcomes[a : a + n]) for c, a, n in zip(own, starts, lengths, strict=True)])
+
+    blocks = trials.iloc[starts][[*WCST_SESSION, "trial", "rule"]].rename(columns={"trial": "first_trial"})
+    return blocks.assign(
+        previous_rule=blocks["rule"].shift().mask(first),
+        length=lengths,
+        trials_to_criterion=pd.Series(np.maximum(lengths - windows, 0), blocks.index, "Int64").mask(windows == 0),
+        criterion=own.map(str),
+        status=np.select([first, windows == 0], ["first", "unfinished"], "kept"),
+    ).reset_index(drop=True)

@@ -1,0 +1,1 @@
+"""Figures. Each function takes an analysis's results, and returns a matplotlib Figure."""

@@ -1,0 +1,21 @@
+"""Which participants may be summarised together."""
+
+import pandas as pd
+
+
+def group_labels(trials: pd.DataFrame, base: pd.Series) -> pd.Series:
+    """For each trial, `base` with a mark for whatever is not a real session: 'human (simulated wsls)'."""
+    agent = (" " + trials["agent"].astype("string")).fillna("")
+    mark = (" (" + trials["source"].astype("string") + agent + ")").where(trials["source"] != "real", "")
+    return (base.astype("string") + mark).astype(object)
+
+
+def sessions_that_differ(trials: pd.DataFrame, column: str) -> list[str]:
+    """The participants whose sessions have more than one value in `column`."""
+    counts = trials.groupby("participant", sort=False)[column].nunique()
+    return list(counts.index[counts > 1])
+
+
+def listing(names: list[str], most: int = 8) -> str:
+    more = f" and {len(names) - most} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + more

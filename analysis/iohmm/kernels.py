@@ -1,0 +1,132 @@
+"""The forward, backward and Viterbi recursions.
+
+A step is one matrix, M[i, j] = p(state j, this choice | state i, this history), so the likelihood of a chain
+is a product of matrices. They are stacked as `vectors` describes, padded with zeros to the vector's width W.
+"""
+
+import numpy as np
+
+from ruleshift.analysis.compiled import compiled
+from ruleshift.analysis.iohmm.sequences import Floats, Ints
+from ruleshift.analysis.iohmm.vectors import add_outer, load, plus, scaled, store, times, total
+
+Lanes = tuple[int, ...]
+FLOOR = 1e-30  # the least probability of a step. With it no product underflows, and nothing is impossible.
+_SMALL = 1e-40  # sums are scaled back to 1 only below this, which spares most steps a division
+
+
+@compiled
+def fill_steps(matrices: Floats, initial: Floats, transition: Floats, choice: Floats) -> None:
+    """Write each symbol's matrix. `choice` is (K, H, 2): not chosen, chosen."""
+    width, (states, histories, _) = matrices.shape[1], choice.shape
+    for symbol in range(4 * histories):
+        first, history, chosen = symbol >= 2 * histories, symbol // 2 % histories, symbol % 2
+        for i in range(states):
+            for j in range(states):
+                move = initial[j] if first else transition[history, i, j]
+                matrices[symbol * width + i, j] = max(move * choice[j, history, chosen], FLOOR)
+
+
+@compiled
+def transpose(matrices: Floats, transposed: Floats, count: int) -> None:
+    width = matrices.shape[1]
+    for start in range(0, count * width, width):
+        for i in range(width):
+            for j in range(width):
+                transposed[start + j, i] = matrices[start + i, j]
+
+
+@compiled
+def forward(lanes: Lanes, matrices: Floats, tokens: Ints, alpha: Floats, scale: Floats) -> float:
+    """Return the log-likelihood. alpha[t + 1] becomes proportional to p(state at t | steps up to t).
+
+    `alpha` is (T + 1, W) and `scale` (T + 1,). scale[t] is the factor that alpha[t + 1] was multiplied by, and
+    the last one would make the last alpha sum to 1.
+    """
+    alpha[0] = 0
+    alpha[0, 0] = 1  # any state will do, since a first symbol's rows are all alike
+    belief, loglik = load(lanes, alpha, 0), 0.0
+    for t in range(len(tokens)):
+        belief = times(belief, matrices, tokens[t])
+        scale[t] = 1
+        if total(belief) < _SMALL:
+            loglik += np.log(total(belief))
+            scale[t] = 1 / total(belief)
+            belief = scaled(belief, scale[t])
+        store(alpha, t + 1, belief)
+    scale[-1] = 1 / total(belief)
+    return loglik + np.log(total(belief))
+
+
+@compiled
+def backward(lanes: Lanes, transposed: Floats, tokens: Ints, alpha: Floats, scale: Floats, gradient: Floats) -> None:
+    """After `forward`: add the log-likelihood's gradient for each matrix to `gradient`.
+
+    alpha[t + 1] is replaced by beta, such that their product was p(state at t | all steps).
+    """
+    alpha[-1] = scale[-1]
+    future = load(lanes, alpha, len(tokens))
+    for t in range(len(tokens) - 1, -1, -1):
+        store(alpha, t + 1, future)
+        future = scaled(future, scale[t])
+        add_outer(gradient, tokens[t], load(lanes, alpha, t), future)
+        future = times(future, transposed, tokens[t])
+
+
+@compiled
+def multiply_pairs(lanes: Lanes, matrices: Floats, transposed: Floats, pairs: Ints, scale: Floats) -> None:
+    """Write the matrices of merged pairs, which end the stack. scale[p] is the factor that pair p's was given."""
+    width = len(lanes)
+    symbols = len(matrices) // width - len(pairs)
+    for pair in range(len(pairs)):
+        first, second, start, size = pairs[pair, 0], pairs[pair, 1], (symbols + pair) * width, 0.0
+        for i in range(width):
+            row = times(load(lanes, matrices, first * width + i), matrices, second)
+            store(matrices, start + i, row)
+            store(transposed, start + i, times(load(lanes, transposed, second * width + i), transposed, first))
+            size += total(row)
+        scale[pair] = 1
+        if size < _SMALL:
+            scale[pair] = 1 / size
+            for i in range(start, start + width):
+                store(matrices, i, scaled(load(lanes, matrices, i), scale[pair]))
+                store(transposed, i, scaled(load(lanes, transposed, i), scale[pair]))
+
+
+@compiled
+def split_pairs(lanes: Lanes, transposed: Floats, pairs: Ints, scale: Floats, gradient: Floats) -> None:
+    """Pass each pair's gradient on to its parts, by the chain rule."""
+    width = len(lanes)
+    symbols = len(transposed) // width - len(pairs)
+    for pair in range(len(pairs) - 1, -1, -1):
+        first, second, token = pairs[pair, 0], pairs[pair, 1], symbols + pair
+        for i in range(width):
+            left, right = first * width + i, second * width + i
+            share = times(load(lanes, gradient, token * width + i), transposed, second)
+            store(gradient, left, plus(load(lanes, gradient, left), scaled(share, scale[pair])))
+            share = times(load(lanes, transposed, left), gradient, token)
+            store(gradient, right, plus(load(lanes, gradient, right), scaled(share, scale[pair])))
+
+
+@compiled
+def viterbi(log_steps: Floats, chain: Ints) -> Ints:
+    """The likeliest state at each step. `log_steps` is (symbols, K, K); a tie goes to the lower state."""
+    states = log_steps.shape[1]
+    came_from = np.zeros((len(chain), states), dtype=np.int8)
+    score, ahead = np.zeros(states), np.zeros(states)
+    for t in range(len(chain)):
+        top = -np.inf
+        for j in range(states):
+            ahead[j] = -np.inf
+            for i in range(states):
+                candidate = score[i] + log_steps[chain[t], i, j]
+                if candidate > ahead[j]:
+                    ahead[j], came_from[t, j] = candidate, i
+            top = max(top, ahead[j])
+        for j in range(states):
+            score[j] = ahead[j] - top
+    path, state = np.zeros(len(chain), dtype=np.int64), int(np.argmax(score))
+    for t in range(len(chain) - 1, -1, -1):
+        path[t] = state
+        state = came_from[t, state]
+    return path

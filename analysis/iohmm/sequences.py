@@ -1,0 +1,93 @@
+"""Trials as the model sees them: for each feature, a sequence of (history, chosen) symbols."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import numpy.typing as npt
+import pandas as pd
+
+from ruleshift.participants.errors import RuleshiftError
+from ruleshift.participants.table import WCST_SESSION, features
+
+Floats = npt.NDArray[np.float64]
+Ints = npt.NDArray[np.int64]
+Bools = npt.NDArray[np.bool_]
+
+MAX_LAG = 5
+HISTORIES = ("NC-", "NC+", "C-", "C+")
+
+
+def history_names(lag: int) -> list[str]:
+    """Each history in words, latest trial first."""
+    return [" ".join(HISTORIES[code >> 2 * back & 3] for back in range(lag)) for code in range(4**lag)]
+
+
+def extend_history(history: Ints, chosen: Bools, rewarded: npt.ArrayLike, lag: int) -> Ints:
+    """The histories one trial later. The latest trial is the lowest base-4 digit, 2 × chosen + rewarded."""
+    return (4 * history + 2 * chosen + np.asarray(rewarded)) % 4**lag
+
+
+def encode(history: Ints, chosen: Bools, first: npt.ArrayLike, lag: int) -> Ints:
+    """One symbol a step. A sequence's `first` step has symbols of its own, which draw the initial state."""
+    return 2 * (history + 4**lag * np.asarray(first)) + chosen
+
+
+@dataclass(frozen=True)
+class Sequences:
+    """One participant's modelled trials (T), for each feature (F)."""
+
+    trials: pd.DataFrame
+    dimensions: dict[str, list[str]]
+    lag: int
+    history: Ints
+    """(T, F)"""
+    chosen: Bools
+    """(T, F)"""
+    first: Bools
+    """(T,): where the hidden states start afresh."""
+
+    @classmethod
+    def of(cls, trials: pd.DataFrame, lag: int = 1, skip: int | None = None) -> "Sequences":
+        """Encode one participant's trials. Each session's first `skip` trials (`lag`, by default) are history only."""
+        if not 1 <= lag <= MAX_LAG:
+            raise RuleshiftError(f"lag is {lag}; expected 1 to {MAX_LAG}.")
+        if (count := trials["participant"].nunique()) != 1:
+            raise RuleshiftError(f"These trials are of {count} participants; a model describes one.")
+        dimensions = features(trials)
+        chosen = np.zeros((len(trials), 0), dtype=bool)
+        for dimension, names in dimensions.items():
+            codes = pd.Index(names).get_indexer(trials[f"chosen_{dimension}"])
+            chosen = np.hstack([chosen, codes[:, None] == np.arange(len(names))])
+
+        # A table that was filtered can have gaps, and no history reaches across one.
+        session, trial = pd.factorize(trials["session"])[0], trials["trial"].to_numpy()
+        starts = (np.diff(session, prepend=-1) != 0) | (np.diff(trial, prepend=0) != 1)
+        position = np.arange(len(trials)) - np.flatnonzero(starts)[np.cumsum(starts) - 1]
+        rows = np.flatnonzero(position >= (skip := max(skip or lag, lag)))
+        rewarded = trials["correct"].to_numpy(dtype=np.int64)[:, None]
+        history = np.zeros((len(rows), chosen.shape[1]), dtype=np.int64)
+        for back in range(lag, 0, -1):
+            history = extend_history(history, chosen[rows - back], rewarded[rows - back], lag)
+        return cls(trials.iloc[rows], dimensions, lag, history, chosen[rows], position[rows] == skip)
+
+    @property
+    def features(self) -> list[str]:
+        return [feature for names in self.dimensions.values() for feature in names]
+
+    @property
+    def chance(self) -> float:
+        """How often a random choice has a given feature."""
+        return len(self.dimensions) / max(len(self.features), 1)
+
+    @property
+    def index(self) -> pd.MultiIndex:
+        return pd.MultiIndex.from_frame(self.trials[[*WCST_SESSION, "trial"]])
+
+    @property
+    def chain(self) -> Ints:
+        """All sequences end to end, feature by feature. Their first symbols keep them independent."""
+        return encode(self.history, self.chosen, self.first[:, None], self.lag).T.ravel()
+
+    def unchain(self, values: npt.NDArray[np.generic]) -> npt.NDArray[np.generic]:
+        """Values for each step of the chain, shaped (T, F, ...)."""
+        return values.reshape(*self.chosen.shape[::-1], *values.shape[1:]).swapaxes(0, 1)

@@ -1,0 +1,1 @@
+"""The report: findings in sentences, figures, tables and methods, as one HTML page."""

@@ -1,0 +1,32 @@
+"""The report: one HTML file that needs no other."""
+
+import base64
+from collections.abc import Mapping, Sequence
+from importlib import metadata
+from pathlib import Path
+
+import jinja2
+import pandas as pd
+
+from ruleshift.analysis.report.section import Section
+from ruleshift.participants.records import Record
+
+_PACKAGES = ("ruleshift", "numpy", "scipy", "pandas", "numba")
+
+
+def write_report(out: Path, sections: Sequence[Section], notes: Sequence[str], records: Mapping[Path, Record]) -> Path:
+    """Write report.html in `out`, whose figures/ already holds the sections' plates."""
+    pages = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).parent), autoescape=True, undefined=jinja2.StrictUndefined
+    )
+    page = pages.get_template("report.html").render(
+        sections=sections,
+        notes=notes,
+        files=[path.name for path in records],
+        versions={package: metadata.version(package) for package in _PACKAGES},
+        png=lambda name: base64.b64encode((out / "figures" / f"{name}.png").read_bytes()).decode(),
+        is_number=pd.api.types.is_numeric_dtype,
+        cell=lambda value: "" if pd.isna(value) else f"{value:.2f}" if isinstance(value, float) else value,
+    )
+    (path := out / "report.html").write_text(page, encoding="utf-8")
+    return path

@@ -1,0 +1,20 @@
+"""What the sessions' own records say about the data."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from ruleshift.analysis.groups import listing
+from ruleshift.participants.records import Record
+
+
+def quality_notes(records: Mapping[Path, Record]) -> list[str]:
+    notes = []
+    timings = {path.name: record["timing"] for path, record in records.items() if record}
+    if simulated := sum(timing["timed_by"] == "simulation" for timing in timings.values()):
+        notes.append(f"{simulated} of the {len(records)} files are simulated sessions. They form groups of their own.")
+    if by_clock := [name for name, timing in timings.items() if timing["timed_by"] == "clock"]:
+        notes.append(f"Timed by the clock, not by the screen's frames, so times are not reliable: {listing(by_clock)}.")
+    late = {name: timing.get("dropped_frames") for name, timing in timings.items() if timing["timed_by"] == "frames"}
+    if dropped := [f"{name} ({frames})" for name, frames in late.items() if frames]:
+        notes.append(f"Frames were dropped in {listing(dropped)}.")
+    return notes

@@ -1,0 +1,3 @@
+from ruleshift.cli import main
+
+main()

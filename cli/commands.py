@@ -1,0 +1,129 @@
+"""The commands. Each imports what it needs when it runs, so that --help is quick."""
+
+from importlib import metadata
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from typer import Argument, Option
+
+from ruleshift.cli.console import plain_errors, progress, warn
+
+if TYPE_CHECKING:
+    from ruleshift.analysis.pipeline import Analysis
+    from ruleshift.experiments.session import Script
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+
+StudyFolder = Annotated[Path, Argument(metavar="STUDY", help="The study's folder.")]
+Inputs = Annotated[list[Path], Argument(metavar="PATH...", help="Study folders, session logs or trial tables.")]
+Out = Annotated[Path, Option(metavar="DIR", help="The folder to write to.")]
+Pilots = Annotated[bool, Option("--pilots", help="Include the studies' pilot sessions.")]
+Changes = Annotated[
+    list[str] | None, Option("--set", metavar="KEY=VALUE", help="Change a setting, as in trials=40. Can be repeated.")
+]
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(metadata.version("ruleshift"))
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    _: Annotated[bool, Option("--version", help="Print the version.", callback=_print_version, is_eager=True)] = False,
+) -> None:
+    """Run and analyse rule-learning experiments: card sorting (WCST) and weather prediction (WPT)."""
+
+
+@app.command()
+def demo(out: Out = Path("ruleshift-demo")) -> None:
+    """Simulate small studies of both tasks, and analyse them."""
+    from ruleshift.cli.demo import demo
+
+    _print_analysis(demo(out, progress))
+
+
+@app.command()
+def init(
+    study: StudyFolder,
+    protocol: Annotated[str, Option(metavar="NAME", help="wcst-human, wcst-monkey or wpt.")],
+    changes: Changes = None,
+) -> None:
+    """Make a study folder, with settings to edit."""
+    from ruleshift.experiments import config, init_study
+
+    init_study(study, protocol, config.parse_pairs(changes or []))
+    print(f"Made {study}. The design is in study.toml; describe your screen in rig.toml.")
+
+
+@app.command()
+def run(
+    context: typer.Context,
+    study: StudyFolder,
+    participant: Annotated[str, Option(metavar="ID", help="Who takes part.")],
+    pilot: Annotated[bool, Option("--pilot", help="Try it on any screen. It counts as no session.")] = False,
+    changes: Changes = None,
+) -> None:
+    """Run a participant's next session. Space leaves an instruction screen; Escape stops."""
+    from ruleshift.experiments import config, run
+
+    log = run(study, participant, pilot=pilot, changes=config.parse_pairs(changes or []), script=context.obj, warn=warn)
+    ended = log.record["ended"]
+    how = ended if ended == "completed" else f"stopped ({ended})"
+    print(f"Session {log.session} {how}. Trials saved: {log.record['trials']}.")
+    print(log.path)
+    raise typer.Exit(130 if ended == "interrupted" else 0)
+
+
+@app.command()
+def simulate(
+    study: StudyFolder,
+    agent: Annotated[str, Option(metavar="NAME", help="WCST: wsls, random. WPT: configural, rule, mixed, random.")],
+    participants: Annotated[int, Option(metavar="N", help="How many to add.")] = 1,
+    seed: Annotated[int | None, Option(metavar="S", help="In place of the study's seed.")] = None,
+    changes: Changes = None,
+) -> None:
+    """Fill a study with simulated participants."""
+    from ruleshift.experiments import config, simulate
+
+    logs = simulate(
+        study, agent, participants, seed, changes=config.parse_pairs(changes or []), progress=progress("Simulating")
+    )
+    print(f"Sessions simulated: {len(logs)}, in {study / 'data'}")
+
+
+@app.command()
+def analyze(
+    paths: Inputs,
+    out: Out,
+    models: Annotated[Path | None, Option(metavar="FILE", help="Use these stored WCST models, and fit none.")] = None,
+    criterion: Annotated[
+        str | None, Option(metavar="C", help="Rescore by human, monkey, or one like '5 or 8 of 10'.")
+    ] = None,
+    pilots: Pilots = False,
+) -> None:
+    """Score, fit the models, and write tables, figures and a report."""
+    from ruleshift.analysis import analyze
+
+    _print_analysis(analyze(paths, out, models=models, criterion=criterion, pilots=pilots, progress=progress))
+
+
+def _print_analysis(analysis: "Analysis") -> None:
+    for note in analysis.notes:
+        warn(f"note: {note}")
+    print(*analysis.findings, analysis.report, sep="\n")
+
+
+def main() -> None:
+    with plain_errors():
+        app(prog_name="ruleshift")
+
+
+def run_script(script: "Script") -> None:
+    """Be `ruleshift run`, with a task script of your own."""
+    alone = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+    alone.command()(run)
+    with plain_errors():
+        alone(obj=script)

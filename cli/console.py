@@ -1,0 +1,32 @@
+"""What the command prints, and how it fails."""
+
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from rich.console import Console
+from rich.progress import track
+
+
+def warn(message: str) -> None:
+    print(message, file=sys.stderr)
+
+
+def progress(stage: str) -> Callable[[Sequence[Any]], Iterable[Any]]:
+    """A bar on a terminal, and nothing in a pipe."""
+    console = Console(stderr=True)
+    return lambda items: track(items, stage, console=console, transient=True, disable=not console.is_terminal)
+
+
+@contextmanager
+def plain_errors() -> Iterator[None]:
+    """End with a message, not a traceback, where the user can put things right."""
+    try:
+        yield
+    except (OSError, ValueError) as error:
+        from ruleshift.participants.errors import RuleshiftError
+
+        if not isinstance(error, OSError | RuleshiftError):
+            raise
+        sys.exit(f"error: {error}")

@@ -1,0 +1,30 @@
+"""The demonstration: two small simulated studies, and their analysis."""
+
+from os import PathLike
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from ruleshift.analysis.pipeline import Analysis, analyze
+from ruleshift.analysis.progress import Progress, silent
+from ruleshift.experiments import init_study, simulate
+
+_STUDIES: dict[str, tuple[dict[str, object], dict[str, int]]] = {
+    "wcst-human": ({"sessions": 2}, {"wsls": 5}),
+    "wpt": ({"weather": "banded"}, {"configural": 6, "rule": 6, "mixed": 6, "random": 6}),
+}
+
+
+def demo(out: str | PathLike[str] = "ruleshift-demo", progress: Progress = silent) -> Analysis:
+    """Simulate both tasks through the real trial loops, and write their analysis to `out`.
+
+    The studies are kept in `out`/studies, unless that folder exists already.
+    """
+    out = Path(out)
+    out.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(dir=out) as scratch:
+        studies = Path(scratch) if (out / "studies").exists() else out / "studies"
+        for protocol, (changes, agents) in _STUDIES.items():
+            init_study(studies / protocol, protocol, {"seed": 1, **changes})
+            for agent, participants in agents.items():
+                simulate(studies / protocol, agent, participants, progress=progress("Simulating"))
+        return analyze([studies / protocol for protocol in _STUDIES], out, progress=progress)

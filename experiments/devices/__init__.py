@@ -1,0 +1,53 @@
+"""What a trial loop is given: a display that keeps the time, and a device that answers."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import NamedTuple, Protocol
+
+from ruleshift.stimuli.scene import Item, Scene
+
+
+class Stopped(Exception):
+    """The session was told to end early. The message is the reason, as the record gives it."""
+
+
+@dataclass
+class Epoch:
+    name: str
+    onset_s: float
+    dropped_frames: int = 0
+
+
+class Choice(NamedTuple):
+    option: int
+    rt_s: float
+
+
+class Display(Protocol):
+    epochs: list[Epoch]
+    """What has been shown, with onsets on the session's clock. The session takes them as it logs them."""
+
+    def prepare(self, items: Iterable[Item]) -> None:
+        """Build what will be shown. Nothing else can be."""
+
+    def show(self, scene: Scene, seconds: float) -> None:
+        """Show a scene for a fixed time."""
+
+    def page(self, scene: Scene, limit_s: float | None = None) -> None:
+        """Show a scene until the space bar is pressed, or for `limit_s`. An empty scene is skipped."""
+
+    def ask(self, scene: Scene, keep: Callable[[str], None]) -> None:
+        """Take a typed reply. It goes to `keep` even if the session stops first."""
+
+
+class Responder(Protocol):
+    """A keyboard, an eye tracker or a simulated agent."""
+
+    def begin(self, part: str) -> None:
+        """A run of trials starts: 'practice', 'main', or a weather task's name."""
+
+    def fixate(self, scene: Scene, seconds: float) -> str | None:
+        """Show the cross. Return the outcome that aborts the attempt, or None if it goes on."""
+
+    def choose(self, scene: Scene, limit_s: float) -> Choice | None:
+        """Show the options until one is chosen, or the time is up."""

@@ -1,0 +1,223 @@
+"""What study.toml and rig.toml may hold. The values themselves are in protocols/."""
+
+from collections.abc import Sequence
+from string import Template
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+
+from ruleshift.experiments.wcst.rules import Criterion, NextRule
+from ruleshift.experiments.wpt.rules import Preset, Schedule, Task
+
+MAX_TRIALS = 100_000
+
+
+def _distinct(values: Sequence[str]) -> Sequence[str]:
+    if len(set(values)) < len(values):
+        raise ValueError("each may be used once")
+    return values
+
+
+def _free_key(name: str) -> str:
+    if name == "escape":
+        raise ValueError("escape stops the session, so it cannot be an answer")
+    return name
+
+
+_AnyCase = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
+Seconds = Annotated[float, Field(gt=0, le=600)]
+Degrees = Annotated[float, Field(gt=0, le=45)]
+Count = Annotated[int, Field(ge=0, le=MAX_TRIALS)]
+Trials = Annotated[int, Field(ge=1, le=MAX_TRIALS)]
+Color = Annotated[str, Field(pattern="^#[0-9A-Fa-f]{6}$")]
+Key = Annotated[str, Field(min_length=1), _AnyCase, AfterValidator(_free_key)]
+Words = Annotated[str, Field(max_length=5000)]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, strict=True, allow_inf_nan=False)
+
+
+class Screen(Section):
+    measured: bool
+    width_cm: Annotated[float, Field(ge=5, le=1000)]
+    height_cm: Annotated[float, Field(ge=3, le=1000)]
+    distance_cm: Annotated[float, Field(ge=10, le=1000)]
+    refresh_hz: Annotated[float, Field(ge=20, le=1000)]
+    number: Annotated[int, Field(ge=0, le=16)]
+
+
+class RigSettings(Section):
+    screen: Screen
+
+
+class Keys(Section):
+    @property
+    def names(self) -> list[str]:
+        """In the order of the options on the screen."""
+        return list(self.model_dump().values())
+
+    @model_validator(mode="after")
+    def _one_answer_a_key(self) -> Any:
+        _distinct(self.names)
+        return self
+
+
+class Timing(Section):
+    fixation_s: Seconds
+    decision_s: Seconds
+    feedback_s: Seconds
+
+
+class Look(Section):
+    background: Color
+    cross_color: Color
+    cross_deg: Degrees
+    eccentricity_deg: Degrees
+    text_color: Color
+    text_deg: Annotated[float, Field(gt=0, le=5)]
+    font: Words
+    language_style: Literal["LTR", "RTL", "Arabic"]
+
+
+class Texts(Section):
+    instructions: list[Words]
+    practice: Words
+    start: Words
+    rest: Words
+    end: Words
+    correct: Words
+    incorrect: Words
+    no_choice: Words
+
+
+class Gaze(Section):
+    hold_s: Seconds
+    window_deg: Degrees
+    fixation_window_deg: Degrees
+
+
+class Settings(Section):
+    """What both tasks have."""
+
+    protocol: str
+    species: Annotated[Literal["human", "monkey"], _AnyCase]
+    response: Annotated[Literal["keyboard", "gaze"], _AnyCase]
+    seed: Annotated[int, Field(ge=0, lt=2**63)]
+    sessions: Annotated[int, Field(ge=0, le=10_000)]
+    trials: Trials
+    practice_trials: Count
+    break_every: Count
+    timing: Timing
+    look: Look
+    keys: Keys
+    texts: Texts
+    gaze: Gaze | None = None
+
+    @model_validator(mode="after")
+    def _gaze_is_described(self) -> Any:
+        if self.response == "gaze" and self.gaze is None:
+            raise ValueError('response = "gaze" needs a [gaze] table')
+        return self
+
+    def fill_in(self, text: str) -> str:
+        return Template(text).safe_substitute(decision_s=f"{self.timing.decision_s:g}", trials=self.trials)
+
+    def break_before(self, trial: int) -> bool:
+        """Whether a break comes before this trial, counted from 1."""
+        return self.break_every > 0 and trial > 1 and (trial - 1) % self.break_every == 0
+
+
+class CriterionSettings(Section):
+    in_a_row: Trials
+    correct: Trials
+    of_last: Trials
+
+    @property
+    def rule(self) -> Criterion:
+        return Criterion(self.in_a_row, self.correct, self.of_last)
+
+    @model_validator(mode="after")
+    def _can_be_met(self) -> Any:
+        _ = self.rule
+        return self
+
+
+class WcstTiming(Timing):
+    timeout_s: Seconds | None = None
+    iti_s: Seconds
+
+    @property
+    def error_s(self) -> float:
+        """The feedback after an error or no choice: the timeout, where there is one."""
+        return self.timeout_s or self.feedback_s
+
+
+class WcstLook(Look):
+    card_deg: Degrees
+
+    @model_validator(mode="after")
+    def _cards_are_apart(self) -> Any:
+        if self.card_deg > self.eccentricity_deg:
+            raise ValueError(f"the cards overlap: card_deg may be at most eccentricity_deg, {self.eccentricity_deg}")
+        return self
+
+
+class WcstKeys(Keys):
+    up: Key
+    down: Key
+    left: Key
+    right: Key
+
+
+class WcstSettings(Settings):
+    next_rule: Annotated[NextRule, _AnyCase]
+    criterion: CriterionSettings
+    timing: WcstTiming
+    look: WcstLook
+    keys: WcstKeys
+
+
+class ScheduleSettings(Section):
+    interval_share: Annotated[float, Field(gt=0, lt=1)]
+    spread: Annotated[float, Field(ge=0.05, le=100)]
+
+
+class WptTiming(Timing):
+    answer_s: Seconds
+
+
+class WptLook(Look):
+    shape_deg: Degrees
+
+    @model_validator(mode="after")
+    def _shapes_are_apart(self) -> Any:
+        if self.shape_deg > 2 * self.eccentricity_deg:
+            raise ValueError(f"the shapes overlap: shape_deg may be at most {2 * self.eccentricity_deg}")
+        return self
+
+
+class WptKeys(Keys):
+    sun: Key
+    rain: Key
+
+
+class WptTexts(Texts):
+    next_task: Words
+    question: Words
+
+
+class Agents(Section):
+    rate: Annotated[float, Field(ge=0, le=100)]
+
+
+class WptSettings(Settings):
+    tasks: Annotated[list[Annotated[Task, _AnyCase]], Field(min_length=1), AfterValidator(_distinct)]
+    schedules: Annotated[list[Annotated[Schedule, _AnyCase]], Field(min_length=1), AfterValidator(_distinct)]
+    weather: Annotated[Preset, _AnyCase]
+    schedule: ScheduleSettings
+    timing: WptTiming
+    look: WptLook
+    keys: WptKeys
+    texts: WptTexts
+    agents: Agents

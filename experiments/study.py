@@ -1,0 +1,85 @@
+"""A study folder: making one, and loading its settings."""
+
+import secrets
+from collections.abc import Mapping
+from dataclasses import dataclass
+from itertools import permutations, product
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from ruleshift.experiments import config, protocols
+from ruleshift.experiments.settings import RigSettings, Settings, WcstSettings, WptSettings
+from ruleshift.participants.errors import RuleshiftError
+from ruleshift.participants.registry import FILE_NAME, Entry, create_registry
+
+Changes = Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Study:
+    folder: Path
+    settings: Settings
+    rig: RigSettings
+
+    @property
+    def task(self) -> str:
+        return "wpt" if isinstance(self.settings, WptSettings) else "wcst"
+
+    @property
+    def cells(self) -> list[Entry]:
+        """The combinations of between-participant conditions."""
+        if not isinstance(self.settings, WptSettings):
+            return [{}]
+        design = product(self.settings.schedules, permutations(self.settings.tasks))
+        return [{"schedule": schedule, "tasks": " ".join(tasks)} for schedule, tasks in design]
+
+
+def init_study(folder: str | PathLike[str], protocol: str, changes: Changes | None = None) -> Study:
+    """Make a study folder with a commented study.toml and rig.toml, and an empty registry.
+
+    `changes` maps settings to values, as `--set` does: ``{"trials": 40, "timing.iti_s": 0.5}``.
+    """
+    folder = Path(folder)
+    if folder.exists() and not folder.is_dir():
+        raise RuleshiftError(f"{folder} is a file, not a folder.")
+    for name in ("study.toml", "rig.toml", FILE_NAME):
+        if (folder / name).exists():
+            raise RuleshiftError(f"{folder / name} exists already. Edit it, or choose another folder.")
+    study, changed = _build(folder, {"protocol": protocol}, {}, {"seed": secrets.randbelow(10**9), **(changes or {})})
+    folder.mkdir(parents=True, exist_ok=True)
+    rig_keys = set(config.keys_of(RigSettings))
+    for name, template in (("study", study.settings.protocol), ("rig", "rig")):
+        own = {key: value for key, value in changed.items() if (key in rig_keys) == (name == "rig")}
+        (folder / f"{name}.toml").write_text(config.edit(protocols.template(template), own), encoding="utf-8")
+    create_registry(folder, list(study.cells[0]))
+    return study
+
+
+def load_study(folder: str | PathLike[str], changes: Changes | None = None) -> Study:
+    """Read a study's settings. A key that its files leave out has the protocol's value."""
+    folder = Path(folder)
+    if not (folder / "study.toml").is_file():
+        raise RuleshiftError(f"{folder} has no study.toml. Make a study with `ruleshift init`.")
+    values, rig = (config.flatten(config.read_toml(folder / name)) for name in ("study.toml", "rig.toml"))
+    return _build(folder, values, rig, changes or {})[0]
+
+
+def _build(folder: Path, values: config.Values, rig: config.Values, changes: Changes) -> tuple[Study, config.Values]:
+    protocol = str(values.get("protocol", "")).strip().lower()
+    if protocol not in protocols.NAMES:
+        raise RuleshiftError(
+            f"{folder / 'study.toml'}: protocol is {protocol!r}; expected one of {', '.join(protocols.NAMES)}."
+        )
+    model = WptSettings if protocol == "wpt" else WcstSettings
+    values = config.flatten(protocols.template(protocol).unwrap()) | values | {"protocol": protocol}
+    rig = config.flatten(protocols.template("rig").unwrap()) | rig
+    changed = config.resolve(changes, [*config.keys_of(model), *config.keys_of(RigSettings)], values | rig)
+    if "protocol" in changed:
+        raise RuleshiftError("--set protocol: a study keeps its protocol. Make another with `ruleshift init`.")
+    study = Study(
+        folder,
+        config.validate(model, values, changed, folder / "study.toml"),
+        config.validate(RigSettings, rig, changed, folder / "rig.toml"),
+    )
+    return study, changed

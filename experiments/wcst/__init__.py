@@ -1,0 +1,1 @@
+"""The card-sorting task: its rules, its screens and its simulated players."""

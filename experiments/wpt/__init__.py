@@ -1,0 +1,1 @@
+"""The weather prediction task: its rules, its screens and its simulated players."""

@@ -1,0 +1,90 @@
+"""The rules of the weather prediction task (Menghi & Penny, Methods), with no screen and no clock.
+
+The 25 patterns are numbered 5 (left sides - 3) + (right sides - 3).
+"""
+
+from collections.abc import Iterator
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+import numpy.typing as npt
+
+from ruleshift.stimuli.shapes import PRACTICE_SHAPES
+
+Task = Literal["simple", "complex"]
+Schedule = Literal["uniform", "interval", "mixed"]
+Preset = Literal["strict", "banded", "banded-noisy"]
+
+SIDES = range(3, 8)
+PATTERNS = len(SIDES) ** 2
+LEFT, RIGHT = np.repeat(SIDES, len(SIDES)), np.tile(SIDES, len(SIDES))
+WEATHER = ("sun", "rain")
+PRESETS = {"strict": (2.0, -4.0, 8.0), "banded": (4.0, -1.704, 3.36), "banded-noisy": (2.0, -0.71, 1.4)}
+STRATEGIES = ("configural", "rule", "mixed")
+_ROOM_FOR_ALL = 4 * PATTERNS  # trials
+
+
+class Forecast(NamedTuple):
+    """One trial: two shapes (numbers of sides, or names in practice) and the weather that follows."""
+
+    left: int | str
+    right: int | str
+    p_sun: float
+    weather: str
+
+
+def pattern(left_sides: Any, right_sides: Any) -> Any:
+    """The number of a pattern, or of each in two arrays."""
+    return len(SIDES) * (left_sides - SIDES[0]) + right_sides - SIDES[0]
+
+
+def condition(task: str) -> npt.NDArray[np.bool_]:
+    """For each pattern, whether the task's verbal rule holds."""
+    return LEFT == RIGHT if task == "simple" else LEFT + RIGHT == 10
+
+
+def p_sun(task: str, preset: str) -> npt.NDArray[np.float64]:
+    """For each pattern, the probability of Sun. Its log-odds are w0 + w1 (x² + y²) ± w2 x y."""
+    w0, w1, w2 = PRESETS[preset]
+    x, y = LEFT - 5, RIGHT - 5
+    return 1 / (1 + np.exp(-(w0 + w1 * (x**2 + y**2) + (w2 if task == "simple" else -w2) * x * y)))
+
+
+def units(strategy: str, task: str) -> npt.NDArray[np.int64]:
+    """For each pattern, the one weight that a learner with this strategy uses for it."""
+    own, met = np.arange(PATTERNS), condition(task)
+    return {"configural": own, "rule": np.where(met, 0, 1), "mixed": np.where(met, own[met][0], own)}[strategy]
+
+
+def draw_patterns(
+    schedule: str, trials: int, rng: np.random.Generator, interval_share: float = 0.7, spread: float = 1.0
+) -> npt.NDArray[np.int64]:
+    """A run's patterns: interval trials first, then uniform ones."""
+    interval = {"uniform": 0, "interval": trials, "mixed": round(interval_share * trials)}[schedule]
+    return np.concatenate([_interval(interval, spread, rng), rng.integers(PATTERNS, size=trials - interval)])
+
+
+def forecasts(task: str, preset: str, patterns: npt.NDArray[np.int64], rng: np.random.Generator) -> Iterator[Forecast]:
+    """Draw the weather for each pattern."""
+    chances = p_sun(task, preset)[patterns]
+    rainy = rng.random(len(patterns)) >= chances
+    for left, right, chance, rain in zip(LEFT[patterns], RIGHT[patterns], chances, rainy, strict=True):
+        yield Forecast(int(left), int(right), float(chance), WEATHER[int(rain)])
+
+
+def practice_forecasts(trials: int, rng: np.random.Generator) -> Iterator[Forecast]:
+    """Other shapes, and weather by the toss of a coin, so that there is nothing to carry into the task."""
+    for _ in range(trials):
+        left, right = rng.choice(list(PRACTICE_SHAPES), size=2).tolist()
+        yield Forecast(left, right, 0.5, WEATHER[rng.integers(2)])
+
+
+def _interval(trials: int, spread: float, rng: np.random.Generator) -> npt.NDArray[np.int64]:
+    """Each pattern's probability is a Gaussian in time, with evenly spaced centres in shuffled order."""
+    time = (np.arange(trials) + 0.5) * PATTERNS / max(trials, 1)  # in spacings
+    centres = rng.permutation(PATTERNS) + 0.5
+    log_weight = -0.5 * ((time[:, None] - centres) / spread) ** 2
+    while True:
+        drawn = np.argmax(log_weight + rng.gumbel(size=log_weight.shape), axis=1)
+        if trials < _ROOM_FOR_ALL or len(set(drawn)) == PATTERNS:  # the rare draw that skips a pattern is redone
+            return drawn

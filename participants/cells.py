@@ -1,0 +1,76 @@
+"""Turning columns of text into values, with errors that name the file, the row and the column."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import numpy.typing as npt
+import pandas as pd
+
+from ruleshift.participants.errors import RuleshiftError
+
+_MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "none", "null"})
+_FLAGS = {"true": 1, "yes": 1, "false": 0, "no": 0}
+
+
+def refuse(table: pd.DataFrame, bad: npt.ArrayLike, problem: Callable[[Any], str]) -> None:
+    """Raise for the first row of `table` that is `bad`. The table has the columns `file` and `row`."""
+    if len(rows := np.flatnonzero(bad)):
+        row = table.iloc[rows[0]]
+        more = f" ({len(rows) - 1} more rows are like it.)" if len(rows) > 1 else ""
+        raise RuleshiftError(f"{row['file']}, row {row['row']}: {problem(row)}{more}")
+
+
+def convert(
+    table: pd.DataFrame, column: str, parse: Callable[[str], Any], allowed: str, *, optional: bool = False
+) -> pd.Series:
+    """Apply `parse`, which raises ValueError on bad text, to each distinct trimmed and case-folded cell."""
+    cells = table[column] if column in table else pd.Series("", index=table.index, dtype=object)
+    codes, texts = pd.factorize(cells, use_na_sentinel=False)
+    values = np.full(len(texts), None, dtype=object)
+    bad = np.zeros(len(texts), dtype=bool)
+    for index, cell in enumerate(texts):
+        text = cell.strip().casefold() if isinstance(cell, str) else ""
+        try:
+            values[index] = None if text in _MISSING else parse(text)
+        except ValueError:
+            bad[index] = True
+        bad[index] |= values[index] is None and not optional
+
+    def problem(row: Mapping[str, Any]) -> str:
+        found = repr(row[column]) if isinstance(row.get(column), str) and row[column].strip() else "empty"
+        return f"{column} is {found}; expected {allowed}."
+
+    refuse(table, bad[codes], problem)
+    return pd.Series(values[codes], index=table.index, dtype=object)
+
+
+def number(text: str) -> float:
+    return float(text.replace(",", "."))
+
+
+def whole(low: int, high: int) -> Callable[[str], int]:
+    def parse(text: str) -> int:
+        value = number(text)
+        if not (value.is_integer() and low <= value <= high):
+            raise ValueError(text)
+        return int(value)
+
+    return parse
+
+
+def flag(text: str) -> int:
+    return _FLAGS[text] if text in _FLAGS else whole(0, 1)(text)
+
+
+def label(text: str) -> str:
+    """A session's or block's name: '2', '02' and '2.0' are the same."""
+    try:
+        return str(whole(0, 10**15)(text))
+    except ValueError:
+        return text
+
+
+def one_of(table: pd.DataFrame, column: str, options: Sequence[str], *, optional: bool = False) -> pd.Series:
+    allowed = f"one of {', '.join(options)}"
+    return convert(table, column, lambda text: options[options.index(text)], allowed, optional=optional)

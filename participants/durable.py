@@ -1,0 +1,128 @@
+"""Files that keep what was written, although the disk fills or another program takes them."""
+
+import os
+import tempfile
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+import platformdirs
+
+from ruleshift.participants.errors import RuleshiftError
+
+RESERVE_BYTES = 2_000_000  # the log and events of about 4,000 trials
+
+
+def replace_file(path: Path, content: bytes, *, sync: bool = True) -> None:
+    """Give `path` new content. A crash or a full disk leaves the old content whole."""
+    draft = path.with_name(f".{path.name}.{os.getpid()}.tmp")
+    try:
+        with draft.open("wb") as file:
+            file.write(content)
+            if sync:
+                file.flush()
+                os.fsync(file.fileno())
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+class Safeguard:
+    """What a session falls back on when a write fails.
+
+    First it gives up disk space that it reserved at the start. If the write still fails, the whole file goes
+    to a rescue folder instead, until a later write succeeds in the right place.
+    """
+
+    def __init__(self, reserve: Path) -> None:
+        self.rescued: dict[Path, Path] = {}
+        self._reserve = reserve
+        self._label = f"ruleshift-rescued-{time.strftime('%Y%m%d-%H%M%S')}-{os.getpid()}"
+        replace_file(reserve, os.urandom(RESERVE_BYTES))  # random, so that no file system compresses it
+
+    def save(self, path: Path, content: bytes | bytearray, write: Callable[[], None]) -> None:
+        """Call `write`, which puts `content` at `path`. Raise only if the content is on no disk."""
+        for _ in range(2):
+            try:
+                write()
+            except OSError as error:
+                cause = error
+                self.release()
+            else:
+                if copy := self.rescued.pop(path, None):
+                    _remove(copy)
+                return
+        for place in (platformdirs.user_data_dir("ruleshift"), tempfile.gettempdir()):
+            copy = Path(place, self._label, path.name)
+            with suppress(OSError):
+                copy.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+                replace_file(copy, bytes(content))
+                self.rescued[path] = copy
+                return
+        raise UnsavedError(f"Cannot write {path} ({cause.strerror}), nor a copy anywhere else.")
+
+    def release(self) -> None:
+        _remove(self._reserve)
+
+
+class UnsavedError(RuleshiftError):
+    """No disk took the data."""
+
+
+class AppendOnlyFile:
+    """A new file that only grows.
+
+    It stays open, which on Windows keeps spreadsheets from writing to it. Elsewhere a program can still save
+    over it; that version is then moved aside and this one restored.
+    """
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.content = bytearray()
+        self._open()
+
+    def flush(self) -> None:
+        """Hand all of `content` to the system, where it outlives this process."""
+        if not self._untouched():
+            self._reclaim()
+        while self._written < len(self.content):
+            self._written += self._file.write(self.content[self._written :])
+
+    def sync(self) -> None:
+        """Like `flush`, and wait for the disk, where it outlives a power cut."""
+        self.flush()
+        os.fsync(self._file.fileno())
+
+    def verify(self) -> None:
+        """Like `sync`, but trust only what reads back."""
+        self.sync()
+        if self.path.read_bytes() != self.content:
+            self._reclaim()
+            self.sync()
+
+    def close(self) -> None:
+        with suppress(OSError):
+            self._file.close()
+
+    def _open(self) -> None:
+        self._file = self.path.open("xb", buffering=0)
+        self._written = 0
+
+    def _untouched(self) -> bool:
+        if self._file.closed or not self.path.exists():
+            return False
+        ours = os.fstat(self._file.fileno())
+        return os.path.samestat(ours, self.path.stat()) and ours.st_size == self._written
+
+    def _reclaim(self) -> None:
+        self.close()
+        if self.path.exists():
+            self.path.rename(self.path.with_name(f"{self.path.name}.{time.time_ns()}.bak"))
+        self.path.parent.mkdir(exist_ok=True)
+        self._open()
+
+
+def _remove(path: Path) -> None:
+    with suppress(OSError):
+        path.unlink()

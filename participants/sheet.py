@@ -1,0 +1,101 @@
+"""Tables as people save them, read as text; and tables written so that a spreadsheet runs nothing."""
+
+import csv
+import io
+import re
+import zipfile
+from collections.abc import Collection
+from pathlib import Path
+from typing import NamedTuple
+
+import charset_normalizer
+import pandas as pd
+
+from ruleshift.participants.errors import RuleshiftError
+
+MAX_BYTES = 500_000_000
+_SEPARATORS = ",;\t|"
+_TITLE_LINES = 100
+
+
+class Header(NamedTuple):
+    line: int
+    separator: str
+    names: list[str]
+
+
+def read_bytes(path: Path) -> bytes:
+    if not path.is_file():
+        raise RuleshiftError(f"{path}: no such file.")
+    if (size := path.stat().st_size) > MAX_BYTES:
+        raise RuleshiftError(f"{path} has {size / 1e6:.0f} MB; the limit is {MAX_BYTES / 1e6:.0f} MB a file.")
+    return path.read_bytes()
+
+
+def decode(data: bytes, path: Path) -> str:
+    """The text in the file `path`, whose content is `data`; of an Excel workbook, its first sheet as CSV."""
+    if path.suffix.lower() == ".xlsx":
+        try:
+            cells = pd.read_excel(io.BytesIO(data), header=None, dtype=str, na_filter=False, engine="openpyxl")
+        except (ValueError, KeyError, zipfile.BadZipFile) as error:
+            raise RuleshiftError(f"{path} is not an Excel workbook: {error}") from error
+        return cells.to_csv(header=False, index=False, lineterminator="\n")
+    match = charset_normalizer.from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=9).best()
+    if match is None:
+        raise RuleshiftError(f"{path} is not text in a known encoding. Save it as UTF-8.")
+    return str(match).replace("\r\n", "\n").replace("\r", "\n")
+
+
+def read_text(path: Path) -> str:
+    return decode(read_bytes(path), path)
+
+
+def find_header(text: str, path: Path, required: Collection[str]) -> Header:
+    """The first line that names the `required` columns. Any lines above it are a title."""
+    for number, line in enumerate(text.split("\n", _TITLE_LINES)[:_TITLE_LINES]):
+        for separator in _SEPARATORS:
+            cells = next(csv.reader([line[:100_000]], delimiter=separator, skipinitialspace=True))
+            names = [re.sub(r"[\s-]+", "_", cell.strip().casefold()) for cell in cells]
+            if set(required) <= set(names):
+                return Header(number, separator, names)
+    raise RuleshiftError(f"{path} has no header row that names the columns {', '.join(required)}.")
+
+
+def parse_sheet(text: str, path: Path, header: Header) -> pd.DataFrame:
+    """The cells below `header`, as untrimmed text, indexed by the row number that a spreadsheet shows."""
+    named = [name for name in header.names if name]
+    if twice := sorted({name for name in named if named.count(name) > 1}):
+        raise RuleshiftError(f"{path}: the column {twice[0]} appears twice.")
+    width = len(header.names)
+    # The title is blanked, not cut, so that rows keep their numbers. A spare column takes a trailing separator.
+    body = "\n" * (header.line + 1) + "".join(text.split("\n", header.line + 1)[header.line + 1 :])
+    try:
+        cells = pd.read_csv(
+            io.StringIO(header.separator * width + body),
+            sep=header.separator,
+            header=None,
+            dtype=object,
+            na_filter=False,
+            skip_blank_lines=False,
+            skipinitialspace=True,
+        ).iloc[header.line + 1 :]
+    except pd.errors.ParserError as error:
+        raise RuleshiftError(f"{path}: a row has stray quotes or more cells than the header. {error}") from error
+    cells.index += 1
+    if len(overlong := cells.index[cells[width].to_numpy() != ""]):
+        raise RuleshiftError(f"{path}, row {overlong[0]}: there are more cells than the header's {width}.")
+    cells.columns = [*header.names, ""]
+    return cells[named]
+
+
+def write_table(table: pd.DataFrame, path: Path) -> None:
+    """Write CSV. Text that a spreadsheet would run as a formula gets a leading apostrophe."""
+    table = table.rename(columns=_defuse)
+    for name in table.columns:
+        if not pd.api.types.is_numeric_dtype(table[name]):
+            table[name] = table[name].astype("category").map(_defuse, na_action="ignore")
+    table.to_csv(path, index=False, lineterminator="\n")
+
+
+def _defuse(cell: object) -> object:
+    return f"'{cell}" if isinstance(cell, str) and cell.startswith(tuple("=+-@\t\r")) else cell

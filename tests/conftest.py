@@ -1,0 +1,53 @@
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from hypothesis import HealthCheck, settings
+
+from ruleshift.experiments import init_study, simulate
+from ruleshift.participants import read_trials
+
+settings.register_profile(
+    "quick", max_examples=40, deadline=None, derandomize=True, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("quick")
+
+
+@pytest.fixture(scope="session")
+def data():
+    """The public data sets, which the repository does not hold."""
+    folder = Path(__file__).resolve().parents[2] / "shared" / "data"
+    if not folder.is_dir():
+        pytest.skip("the public data are not in ../shared/data")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def humans(data):
+    return read_trials(data / "wcst" / "humans.csv").wcst
+
+
+@pytest.fixture(scope="session")
+def reference_states(data):
+    states = pd.read_csv(data / "wcst" / "reference" / "states.csv", dtype={"session": str})
+    return states.set_index(["participant", "session", "trial"])
+
+
+@pytest.fixture(scope="session")
+def simulated(tmp_path_factory):
+    """Make a study and fill it; returns its folder."""
+
+    def make(protocol, agent, participants=1, **changes):
+        folder = tmp_path_factory.mktemp("study")
+        init_study(folder, protocol, {"seed": 1, "sessions": 1, **changes})
+        simulate(folder, agent, participants)
+        return folder
+
+    return make
+
+
+@pytest.fixture
+def rescue_folder(tmp_path, monkeypatch):
+    monkeypatch.setattr("platformdirs.user_data_dir", lambda name: str(tmp_path / "rescue"))
+    monkeypatch.setattr("tempfile.gettempdir", lambda: str(tmp_path / "rescue"))
+    return tmp_path / "rescue"

@@ -1,0 +1,196 @@
+"""Whole sessions in a real PsychoPy window. Xvfb has no vertical sync, so nothing here measures real timing."""
+
+import math
+import shutil
+import signal
+import time
+from importlib.util import find_spec
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from PIL import Image
+from virtual_screen import GRAY, SIZE, Screen, is_colored, is_text, read_log, wait_for
+
+from ruleshift.analysis import analyze
+from ruleshift.experiments import init_study, run_wcst
+from ruleshift.participants import read_trials
+from ruleshift.stimuli.cards import DECK
+
+pytestmark = pytest.mark.skipif(
+    not (find_spec("psychopy") and shutil.which("Xvfb") and shutil.which("xdotool")),
+    reason="needs PsychoPy (Python 3.10 to 3.12), Xvfb and xdotool",
+)
+
+QUICK = {"fixation_s": 0.2, "feedback_s": 0.3, "decision_s": 30, "distance_cm": 75}
+BARE = {**QUICK, "iti_s": 0.1, "practice_trials": 0, "instructions": [], "start": "", "end": ""}
+KEYS = ["Up", "Down", "Left", "Right"]
+# A stand-in for vertical sync: each flip waits for the next tick of a 20 Hz clock.
+SYNCED = """
+import math, time
+from ruleshift.cli import main
+from ruleshift.stimuli.window import Window
+unsynced = Window.flip
+def flip(self, items):
+    now = unsynced(self, items)
+    tick = math.ceil(now * 20) / 20
+    time.sleep(tick - now)
+    return tick
+Window.flip = flip
+main()
+"""
+
+
+@pytest.fixture
+def screen(tmp_path):
+    (tmp_path / "home").mkdir()
+    screen = Screen(tmp_path / "home")
+    yield screen
+    screen.close()
+
+
+def answer(screen, key):
+    picture = screen.see(is_colored, "the stimuli")
+    time.sleep(0.1)
+    screen.xdotool("key", key)
+    screen.see(lambda later: not is_colored(later), "the stimuli to go")
+    return picture
+
+
+def cards_on(picture):
+    """Which cards a screenshot shows, looked for where 4° cards at 5° must be on the default screen at 75 cm."""
+    near, far, half = (75 * math.tan(math.radians(angle)) * SIZE[0] / 53.1 for angle in (3, 7, 2))
+    x, y = SIZE[0] / 2, SIZE[1] / 2
+    shot, found = Image.fromarray(picture.astype(np.uint8)), []
+    deck = [Image.alpha_composite(Image.new("RGBA", (64, 64), (GRAY,) * 3), card.paint(64)) for card in DECK]
+    for box in (
+        (x - half, y - far, x + half, y - near),
+        (x - half, y + near, x + half, y + far),
+        (x - far, y - half, x - near, y + half),
+        (x + near, y - half, x + far, y + half),
+    ):
+        seen = np.asarray(shot.resize((64, 64), Image.Resampling.BOX, box)).astype(int)
+        errors = [np.abs(seen - np.asarray(card)[..., :3]).mean() for card in deck]
+        assert min(errors) < 10, "no card of the right size is in this place"
+        found.append(DECK[np.argmin(errors)])
+    return found
+
+
+def test_card_sorting_by_keys_logs_what_was_shown_and_gives_a_report(screen, tmp_path):
+    study = init_study(tmp_path / "s", "wcst-human", {**QUICK, "trials": 6, "practice_trials": 1, "break_every": 4})
+    session = screen.start(study.folder, "--participant", " 0506 ", "--pilot")
+    for _ in range(3):
+        screen.turn_page()
+    answer(screen, "Up")
+    screen.turn_page()
+    shots = [answer(screen, key) for key in KEYS]
+    screen.turn_page()
+    shots += [answer(screen, key) for key in KEYS[:2]]
+    assert session.wait(60) == 0, screen.output
+
+    log, record = read_log(study.folder / "data" / "0506" / "0506_wcst_pilot1.csv")
+    assert (record["ended"], record["timing"]["timed_by"], record["trials"]) == ("completed", "clock", 6)
+    assert log["phase"].tolist() == ["practice"] + ["main"] * 6
+    assert log["choice"].tolist() == [1, 1, 2, 3, 4, 1, 2]
+    assert (log["rt_s"] > 0.09).all()
+    for shot, (_, row) in zip(shots, log[1:].iterrows(), strict=True):
+        assert [feature for card in cards_on(shot) for feature in card] == row[run_wcst.LAYOUT].tolist()
+    events = pd.read_csv(study.folder / "data" / "0506" / "0506_wcst_pilot1_events.tsv", sep="\t")
+    assert events["epoch"][events["attempt"].isna()].tolist() == ["instructions"] * 2 + ["practice", "start", "rest"]
+    assert "Card sorting, human (pilot)" in analyze(study.folder, tmp_path / "out", pilots=True).report.read_text(
+        "utf-8"
+    )
+
+
+def test_weather_by_keys_keeps_the_typed_replies_and_gives_a_report(screen, tmp_path):
+    changes = {**QUICK, "trials": 2, "practice_trials": 1, "tasks": ["complex", "simple"], "refresh_hz": 20}
+    study = init_study(tmp_path / "s", "wpt", {**changes, "measured": True})
+    session = screen.start(study.folder, "--participant", "p1", program=("-c", SYNCED, "run"))
+    for _ in range(3):
+        screen.turn_page()
+    answer(screen, "Right")
+    for reply in ("=same sides, é", "no idea"):
+        screen.turn_page()
+        answer(screen, "Left")
+        answer(screen, "Right")
+        screen.see(is_text, "the question")
+        time.sleep(0.2)
+        screen.xdotool("type", "--delay", "120", reply + "x")
+        screen.xdotool("key", "BackSpace", "Return")
+        time.sleep(0.5)
+    assert session.wait(60) == 0, screen.output
+
+    log, record = read_log(study.folder / "data" / "p1" / "p1_wpt_1.csv")
+    assert (record["ended"], record["timing"]["timed_by"]) == ("completed", "frames")
+    assert log["response"].tolist() == ["rain", "sun", "rain", "sun", "rain"]
+    assert log["trial"].fillna(0).tolist() == [0, 1, 2, 1, 2]
+    assert record["declarations"] == dict(
+        zip(log["task"].dropna().unique(), ["=same sides, é", "no idea"], strict=True)
+    )
+    frames = (log["stimulus_onset_s"] - log["fixation_onset_s"]) * 20
+    assert np.allclose(frames, frames.round(), atol=0.01)
+    assert np.allclose(frames[log["dropped_frames"] == 0], 4, atol=0.01)
+    assert record["conditions"]["schedule"] in (study.folder / "participants.csv").read_text()
+    assert len(analyze(study.folder, tmp_path / "out").wpt.runs) == 2
+
+
+def test_a_key_held_from_before_the_cards_does_not_answer(screen, tmp_path):
+    study = init_study(tmp_path / "s", "wcst-human", {**BARE, "trials": 3, "decision_s": 2})
+    session = screen.start(study.folder, "--participant", "p1", "--pilot")
+    screen.see(is_colored, "the cards")
+    time.sleep(0.1)
+    screen.xdotool("keydown", "Left")
+    screen.see(lambda picture: not is_colored(picture), "feedback")
+    screen.see(is_colored, "the next cards")
+    time.sleep(1)  # the key repeats by now
+    screen.xdotool("keyup", "Left")
+    screen.see(lambda picture: not is_colored(picture), "feedback")
+    answer(screen, "Right")
+    assert session.wait(60) == 0, screen.output
+    log, _ = read_log(study.folder / "data" / "p1" / "p1_wcst_pilot1.csv")
+    assert log["choice"].fillna(0).tolist() == [3, 0, 4]
+    assert (log["outcome"][1], log["correct"][1]) == ("no_choice", 0)
+
+
+@pytest.mark.parametrize(
+    ("how", "ended"), [("Escape", "escape"), (signal.SIGINT, "interrupted"), (signal.SIGKILL, None)]
+)
+def test_a_session_stopped_during_feedback_keeps_that_trial(screen, tmp_path, how, ended):
+    study = init_study(tmp_path / "s", "wcst-human", {**BARE, "feedback_s": 2})
+    session = screen.start(study.folder, "--participant", "p1", "--pilot")
+    answer(screen, "Down")
+    answer(screen, "Left")
+    screen.xdotool("key", how) if how == "Escape" else session.send_signal(how)
+    session.wait(60)
+    path = study.folder / "data" / "p1" / "p1_wcst_pilot1.csv"
+    assert read_trials(path).wcst["choice"].tolist() == [2, 3]
+    assert read_log(path)[1]["ended"] == ended
+    assert "Traceback" not in screen.output
+
+
+def test_a_real_session_is_refused_on_a_screen_that_keeps_no_time(screen, tmp_path):
+    study = init_study(tmp_path / "s", "wcst-human", {"refresh_hz": 20})
+    assert screen.start(study.folder, "--participant", "p1").wait(90) == 1
+    assert "refresh_hz = 20" in screen.output
+    assert "measured = false" in screen.output
+    assert not (study.folder / "data").exists()
+    assert "p1" not in (study.folder / "participants.csv").read_text()
+
+
+def test_a_copy_of_the_script_runs_with_its_changes(screen, tmp_path):
+    study = init_study(tmp_path / "s", "wcst-human", BARE)
+    copy = tmp_path / "mine.py"
+    copy.write_text(Path(run_wcst.__file__).read_text("utf-8").replace("settings.trials", "1"), "utf-8")
+    session = screen.start(study.folder, "--participant", "p1", "--pilot", program=[copy])
+    answer(screen, "Up")
+    wait_for(lambda: session.poll() is not None, "the end")
+    assert read_log(study.folder / "data" / "p1" / "p1_wcst_pilot1.csv")[1]["ended"] == "completed"
+
+
+def test_without_a_screen_the_error_says_so(screen, tmp_path):
+    study = init_study(tmp_path / "s", "wpt")
+    del screen.env["DISPLAY"]
+    assert screen.start(study.folder, "--participant", "p1", "--pilot").wait(90) == 1
+    assert "Is there a screen" in screen.output
+    assert "Traceback" not in screen.output

@@ -1,0 +1,86 @@
+"""A real session on Xvfb, watched through screenshots and answered with xdotool."""
+
+import json
+import os
+import subprocess
+import sys
+import time
+
+import numpy as np
+import pandas as pd
+from PIL import ImageGrab
+
+SIZE = (1280, 720)
+GRAY = 128
+
+
+def wait_for(condition, what, seconds=90):
+    deadline = time.monotonic() + seconds
+    while time.monotonic() < deadline:
+        if found := condition():
+            return found
+        time.sleep(0.02)
+    raise TimeoutError(f"waited {seconds} s for {what}")
+
+
+class Screen:
+    def __init__(self, home):
+        read, write = os.pipe()
+        command = ["Xvfb", "-displayfd", str(write), "-screen", "0", "{}x{}x24".format(*SIZE), "-nolisten", "tcp"]
+        self.processes = [subprocess.Popen([*command, "-noreset"], pass_fds=[write], stderr=subprocess.DEVNULL)]
+        os.close(write)
+        with os.fdopen(read) as pipe:
+            self.name = f":{pipe.readline().strip()}"
+        self.home = home
+        self.env = {**os.environ, "DISPLAY": self.name, "HOME": str(home), "LC_ALL": "C.UTF-8"}
+
+    def start(self, *arguments, program=("-m", "ruleshift.cli", "run")):
+        with (self.home / "output.txt").open("w") as output:
+            command = [sys.executable, *program, *map(str, arguments)]
+            self.processes.append(subprocess.Popen(command, env=self.env, stdout=output, stderr=output, cwd=self.home))
+        return self.processes[-1]
+
+    @property
+    def output(self):
+        return (self.home / "output.txt").read_text()
+
+    def grab(self):
+        return np.asarray(ImageGrab.grab(xdisplay=self.name).convert("RGB")).astype(int)
+
+    def see(self, test, what):
+        """Wait until a screenshot passes `test`, and return it."""
+
+        def look():
+            assert self.processes[-1].poll() is None, f"the session ended before {what}:\n{self.output}"
+            return [picture] if test(picture := self.grab()) else None
+
+        return wait_for(look, what)[0]
+
+    def xdotool(self, *arguments):
+        subprocess.run(["xdotool", *arguments], env=self.env, check=True)
+
+    def turn_page(self):
+        page = self.see(is_text, "a page of text")
+        time.sleep(0.1)
+        self.xdotool("key", "space")
+        self.see(lambda picture: not np.array_equal(picture, page), "the next screen")
+        return page
+
+    def close(self):
+        for process in reversed(self.processes):
+            process.terminate() if process is self.processes[0] else process.kill()
+            process.wait()
+
+
+def is_colored(picture):
+    return np.ptp(picture[::4, ::4], axis=2).max() > 100
+
+
+def is_text(picture):
+    """White letters on gray, over more than one line."""
+    rows = np.flatnonzero((picture[:, :, 0] > 200).any(axis=1))
+    return not is_colored(picture) and len(rows) > 0 and np.ptp(rows) > 40
+
+
+def read_log(path):
+    return pd.read_csv(path, dtype={"participant": str}), json.loads(path.with_suffix(".json").read_text("utf-8"))
