@@ -13,7 +13,7 @@ LAYOUT := setup.cfg constraints.txt $(shell find $(FOLDERS) -type d -not -name _
 
 APT := $(if $(filter 0,$(shell id -u)),,sudo) env DEBIAN_FRONTEND=noninteractive apt-get -qq
 apt_install = $(APT) update && $(APT) install -y --no-install-recommends $(1)
-SYSTEM := xvfb xdotool xauth libjack-jackd2-0 libasound2-dev libgl1 libgl1-mesa-dri libglx-mesa0 \
+SYSTEM := xvfb xdotool xauth x11-xkb-utils libjack-jackd2-0 libasound2-dev libgl1 libgl1-mesa-dri libglx-mesa0 \
 	libglu1-mesa libfontconfig1 fonts-dejavu-core
 
 comma := ,

@@ -94,7 +94,7 @@ def edit(document: tomlkit.TOMLDocument, changes: Values) -> str:
         old = table.item(name) if name in table else None
         table[name] = value
         if old is not None and old.unwrap() != value and old.trivia.comment.startswith("# paper"):
-            table.item(name).comment(f"changed from {old.as_string()}, {old.trivia.comment[2:]}")
+            table.item(name).trivia.comment = f"# changed from {old.as_string()}, {old.trivia.comment[2:]}"
     return document.as_string()
 
 

@@ -48,11 +48,14 @@ def features(trials: pd.DataFrame) -> dict[str, list[str]]:
     They are those seen in the trials, if these make a full deck. A few trials without card layouts may not;
     then the features of the table that they came from count.
     """
-    seen = {name: _seen(trials, name) for name in dimensions(trials.columns)}
-    seen = {name: found for name, found in seen.items() if found} or seen
-    full_deck = len({len(found) for found in seen.values()}) == 1
-    if not (full_deck and set(trials["rule"].unique()) <= set().union(*seen.values())):
-        seen = {name: set(trials[f"chosen_{name}"].astype("category").cat.categories) for name in seen}
+    chosen = {name: trials[f"chosen_{name}"].astype("category").array for name in dimensions(trials.columns)}
+    known = {name: set(column.categories) for name, column in chosen.items()}
+    seen = {name: set(column.categories[np.unique(column.codes[column.codes >= 0])]) for name, column in chosen.items()}
+    if seen != known:  # the cards may show more
+        seen = {name: found for name in known if (found := _seen(trials, name))} or known
+        full_deck = len({len(found) for found in seen.values()}) == 1
+        if not (full_deck and set(trials["rule"].unique()) <= set().union(*seen.values())):
+            seen = {name: known[name] | found for name, found in seen.items()}
     return {name: natsorted(found) for name, found in seen.items()}
 
 

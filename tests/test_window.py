@@ -3,6 +3,7 @@
 import math
 import shutil
 import signal
+import subprocess
 import time
 from importlib.util import find_spec
 from pathlib import Path
@@ -106,17 +107,18 @@ def test_card_sorting_by_keys_logs_what_was_shown_and_gives_a_report(screen, tmp
 def test_weather_by_keys_keeps_the_typed_replies_and_gives_a_report(screen, tmp_path):
     changes = {**QUICK, "trials": 2, "practice_trials": 1, "tasks": ["complex", "simple"], "refresh_hz": 20}
     study = init_study(tmp_path / "s", "wpt", {**changes, "measured": True})
+    subprocess.run(["setxkbmap", "de"], env=screen.env, check=True)
     session = screen.start(study.folder, "--participant", "p1", program=("-c", SYNCED, "run"))
     for _ in range(3):
         screen.turn_page()
     answer(screen, "Right")
-    for reply in ("=same sides, é", "no idea"):
+    for reply in ("=same sides, ü", "no idea"):
         screen.turn_page()
         answer(screen, "Left")
         answer(screen, "Right")
         screen.see(is_text, "the question")
         time.sleep(0.2)
-        screen.xdotool("type", "--delay", "120", reply + "x")
+        screen.xdotool("type", "--delay", "40", reply + "x")
         screen.xdotool("key", "BackSpace", "Return")
         time.sleep(0.5)
     assert session.wait(60) == 0, screen.output
@@ -126,7 +128,7 @@ def test_weather_by_keys_keeps_the_typed_replies_and_gives_a_report(screen, tmp_
     assert log["response"].tolist() == ["rain", "sun", "rain", "sun", "rain"]
     assert log["trial"].fillna(0).tolist() == [0, 1, 2, 1, 2]
     assert record["declarations"] == dict(
-        zip(log["task"].dropna().unique(), ["=same sides, é", "no idea"], strict=True)
+        zip(log["task"].dropna().unique(), ["=same sides, ü", "no idea"], strict=True)
     )
     frames = (log["stimulus_onset_s"] - log["fixation_onset_s"]) * 20
     assert np.allclose(frames, frames.round(), atol=0.01)

@@ -93,8 +93,11 @@ class Model:
     def viterbi(self, trials: Data) -> pd.DataFrame:
         """The likeliest path, as indices into `labels`, with a row a trial and a column a feature."""
         data = self.sequences(trials)
-        path = kernels.viterbi(np.log(self.steps), data.chain)
-        return pd.DataFrame(data.unchain(path), index=data.index, columns=data.features)
+        return pd.DataFrame(self.path(data), index=data.index, columns=data.features)
+
+    def path(self, data: Sequences) -> Ints:
+        """`viterbi`, as an array (T, F)."""
+        return data.unchain(kernels.viterbi(np.log(self.steps), data.chain))
 
     def predict(self, trials: Data) -> pd.DataFrame:
         """p(feature is chosen | earlier trials only), shaped like `viterbi`."""

@@ -1,42 +1,49 @@
 """Ordering a fitted model's states, and naming them only where the fit supports it."""
 
+from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from ruleshift.analysis.iohmm.model import NAMES, Data, Model
-from ruleshift.analysis.iohmm.sequences import Floats
+from ruleshift.analysis.iohmm.sequences import Floats, Sequences
 
 PERSIST_FLOOR = 0.7
 
 
 def choice_by_state(model: Model, trials: Data) -> Floats:
     """p(chosen | state), over the histories met in each Viterbi state (Eq. 4 and 6). NaN for an unused state."""
+    return _choice_by_state(model, [model.sequences(trials)])
+
+
+def sort_states(model: Model, data: Sequence[Sequences]) -> Model:
+    """The same model, with its states in falling order of `choice_by_state` over these participants."""
+    return _reorder(model, np.argsort(-_choice_by_state(model, data), kind="stable"))
+
+
+def name_states(model: Model, trials: Data) -> Model:
+    """Name a model's four sorted states, if they support it for this participant.
+
+    Persist must reach 0.7, preferred must lie between that state and chance, and the other two below chance.
+    """
     data = model.sequences(trials)
-    path = model.viterbi(data).to_numpy().ravel()
-    chances = np.bincount(path, model.choice[path, data.history.ravel()], minlength=model.states)
+    if model.states == len(NAMES):
+        persist, preferred, random, avoid = choice_by_state(model, data)
+        if persist >= PERSIST_FLOOR and persist > preferred > data.chance > np.maximum(random, avoid):
+            # Every analysis treats the last two alike, so which is lower may differ between participants.
+            return replace(_reorder(model, [0, 1, 2, 3] if random >= avoid else [0, 1, 3, 2]), names=NAMES)
+    return replace(model, names=None)
+
+
+def _choice_by_state(model: Model, data: Sequence[Sequences]) -> Floats:
+    path = np.concatenate([model.path(part).ravel() for part in data])
+    history = np.concatenate([part.history.ravel() for part in data])
+    chances = np.bincount(path, model.choice[path, history], minlength=model.states)
     visits = np.bincount(path, minlength=model.states)
     return np.divide(chances, visits, out=np.full(model.states, np.nan), where=visits > 0)
 
 
-def name_states(model: Model, trials: Data) -> Model:
-    """The same model with its states in falling order of `choice_by_state`, and named if they can be.
-
-    Persist must reach 0.7, preferred must be above chance, and random and avoid below it.
-    """
-    data = model.sequences(trials)
-    chances = choice_by_state(model, data)
-    order = np.argsort(-chances, kind="stable")
-    chances = chances[order]
-    supported = (
-        model.states == len(NAMES)
-        and chances[0] >= PERSIST_FLOOR
-        and chances[1] > data.chance > chances[2] >= chances[3]
-    )
-    return replace(
-        model,
-        initial=model.initial[order],
-        transition=model.transition[:, order][:, :, order],
-        choice=model.choice[order],
-        names=NAMES if supported else None,
-    )
+def _reorder(model: Model, order: Any) -> Model:
+    transition = model.transition[:, order][:, :, order]
+    return replace(model, initial=model.initial[order], transition=transition, choice=model.choice[order])

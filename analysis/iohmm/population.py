@@ -12,7 +12,7 @@ import pandas as pd
 
 from ruleshift.analysis.iohmm.fitting import climb, ordered_start, prepare
 from ruleshift.analysis.iohmm.model import Model
-from ruleshift.analysis.iohmm.naming import name_states
+from ruleshift.analysis.iohmm.naming import name_states, sort_states
 from ruleshift.analysis.iohmm.sequences import Sequences
 from ruleshift.analysis.iohmm.storage import load_models
 
@@ -29,7 +29,7 @@ def builtin_model(species: str) -> Model:
 
 def fit_pool(data: Sequence[Sequences]) -> Model:
     """One model for these participants together."""
-    return climb(prepare(data), ordered_start(), pseudo_counts=POOL_PSEUDO_COUNTS)
+    return sort_states(climb(prepare(data), ordered_start(), pseudo_counts=POOL_PSEUDO_COUNTS), data)
 
 
 def fit_participants(

@@ -1,6 +1,8 @@
 """Trials as the model sees them: for each feature, a sequence of (history, chosen) symbols."""
 
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 import numpy.typing as npt
@@ -79,7 +81,7 @@ class Sequences:
         """How often a random choice has a given feature."""
         return len(self.dimensions) / max(len(self.features), 1)
 
-    @property
+    @cached_property
     def index(self) -> pd.MultiIndex:
         return pd.MultiIndex.from_frame(self.trials[[*WCST_SESSION, "trial"]])
 
@@ -88,6 +90,6 @@ class Sequences:
         """All sequences end to end, feature by feature. Their first symbols keep them independent."""
         return encode(self.history, self.chosen, self.first[:, None], self.lag).T.ravel()
 
-    def unchain(self, values: npt.NDArray[np.generic]) -> npt.NDArray[np.generic]:
+    def unchain(self, values: npt.NDArray[Any]) -> npt.NDArray[Any]:
         """Values for each step of the chain, shaped (T, F, ...)."""
         return values.reshape(*self.chosen.shape[::-1], *values.shape[1:]).swapaxes(0, 1)

@@ -1,0 +1,84 @@
+import json
+import re
+
+import pandas as pd
+import pytest
+
+from ruleshift.analysis import analyze
+from ruleshift.participants import RuleshiftError
+
+
+def table(out, name):
+    return pd.read_csv(out / "tables" / f"{name}.csv", dtype={"participant": str})
+
+
+def as_bare_table(study, path, **columns):
+    logs = pd.concat(map(pd.read_csv, study.glob("data/*/*.csv")))
+    logs.drop(columns=["source", "attempt"]).assign(**columns).to_csv(path, index=False)
+    return path
+
+
+def test_all_the_real_data_is_fitted_from_scratch_and_reported(data, tmp_path):
+    report = analyze([data / "wcst/humans.csv", data / "wcst/monkey.csv", data / "wpt/humans.csv"], tmp_path).report
+    people, runs, models = (table(tmp_path, name) for name in ("wcst_participants", "wpt_runs", "wpt_models"))
+    assert people["states_named"].tolist() == people["converged"].tolist() == [1] * 6
+    assert list(table(tmp_path, "wcst_states")) == list(pd.read_csv(data / "wcst/reference/states.csv"))
+    assert list(json.loads((tmp_path / "models.json").read_text())["models"]) == people["participant"].tolist()
+    assert (len(runs), runs["missed"].sum()) == (60, 172)
+    assert models[models["model"].isin(["configural", "rule", "mixed"])].notna().all(axis=None)
+    page = report.read_text("utf-8")
+    assert "5.98 ± 0.58 (SEM) trials to criterion, over 597 blocks" in page
+    assert page.count("data:image/png") == len(list(tmp_path.glob("figures/*.pdf"))) == 4
+    assert not re.search(r'(src|href)="(?!data:)', page)
+
+
+def test_stored_models_give_the_same_tables_as_the_fit_that_made_them(simulated, tmp_path):
+    study = simulated("wcst-human", "wsls", 2)
+    analyze(study, tmp_path / "a")
+    again = analyze(study, tmp_path / "b", models=tmp_path / "a" / "models.json")
+    assert "none was fitted" in again.report.read_text("utf-8")
+    for name in ("wcst_participants", "wcst_blocks", "wcst_states"):
+        pd.testing.assert_frame_equal(table(tmp_path / "a", name), table(tmp_path / "b", name))
+    with pytest.raises(RuleshiftError, match="no model for random-001; it has wsls-001, wsls-002"):
+        analyze(simulated("wcst-human", "random"), tmp_path / "c", models=tmp_path / "a" / "models.json")
+
+
+@pytest.mark.parametrize("trials", [1, 2])
+def test_the_shortest_sessions_still_give_a_report(simulated, tmp_path, trials):
+    studies = [simulated("wcst-human", "wsls", trials=trials), simulated("wpt", "rule", trials=trials)]
+    page = analyze(studies, tmp_path).report.read_text("utf-8")
+    assert "No block could be scored" in page
+    assert not re.search(r"\bnan\b", re.sub(r"base64,[^\"]*", "", page))
+
+
+def test_a_random_players_states_get_no_names_and_no_categories(simulated, tmp_path):
+    analysis = analyze(simulated("wcst-human", "random", 2, trials=400, in_a_row=2), tmp_path)
+    assert any("does not support the four state names" in note for note in analysis.notes)
+    assert len(blocks := table(tmp_path, "wcst_blocks")) > 10
+    assert blocks["perseveration"].isna().all()
+    assert table(tmp_path, "wcst_states")["red"].isna().all()
+
+
+def test_different_criteria_and_sources_make_different_groups(simulated, tmp_path):
+    usual, easy = simulated("wcst-human", "wsls"), simulated("wcst-human", "wsls", in_a_row=3)
+    real = as_bare_table(usual, tmp_path / "real.csv", participant="p1")
+    groups = analyze([usual, easy, real], tmp_path).wcst.participants["group"]
+    assert set(groups) == {
+        "human, 5 or 8 of 10",
+        "human, 5 or 8 of 10 (simulated wsls)",
+        "human, 3 or 8 of 10 (simulated wsls)",
+    }
+
+
+def test_a_hostile_id_stays_text_in_the_page_the_figures_and_the_tables(simulated, tmp_path):
+    name = "=<script>$\\bad{$</script>"
+    analysis = analyze(as_bare_table(simulated("wcst-human", "wsls"), tmp_path / "t.csv", participant=name), tmp_path)
+    assert "<script>" not in analysis.report.read_text("utf-8")
+    assert set(table(tmp_path, "wcst_states")["participant"]) == {"'" + name}
+
+
+def test_an_earlier_analysis_leaves_no_stale_tables_and_the_users_files_stay(simulated, tmp_path):
+    analyze(simulated("wcst-human", "wsls", trials=5), tmp_path)
+    (tmp_path / "tables" / "wcst_mine.csv").touch()
+    analyze(simulated("wpt", "rule", trials=5), tmp_path)
+    assert [path.name for path in tmp_path.glob("*/wcst*")] == ["wcst_mine.csv"]

@@ -1,0 +1,88 @@
+from collections import Counter
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from ruleshift.experiments import init_study, run, simulate
+from ruleshift.participants import RuleshiftError
+from ruleshift.participants.ids import check_id
+from ruleshift.participants.log import SessionLog
+from ruleshift.participants.registry import Registry
+
+
+def enrol(study, name):
+    registry = Registry(study.folder)
+    entries = registry.allocate([registry.check(name, "real")], "human", "real", study.cells, 1)
+    registry.add(entries)
+    return entries[0]
+
+
+@pytest.mark.parametrize(
+    ("typed", "stored"), [(" p01 ", "p01"), ("0506", "0506"), ("Zoe\u0308", "Zoë"), ("猿_1", "猿_1"), ("राम", "राम")]
+)
+def test_an_id_is_trimmed_text(typed, stored):
+    assert check_id(typed) == stored
+
+
+@pytest.mark.parametrize("typed", ["", " ", "../x", "a/b", "a\\b", "=1+1", "-a", "a b", "a,b", "p1.", "NUL", "x" * 41])
+def test_an_unsafe_id_is_refused(typed):
+    with pytest.raises(RuleshiftError, match="participant ID"):
+        check_id(typed)
+
+
+@given(st.text(st.sampled_from("ab0./\\=:* \n"), max_size=4))
+def test_an_accepted_id_is_one_plain_folder_name(typed):
+    try:
+        name = check_id(typed)
+    except RuleshiftError:
+        return
+    assert name == typed.strip()
+    assert name[0].isalnum()
+    assert not set(name) & set("/\\=:* \n")
+
+
+@pytest.mark.parametrize(("first", "second"), [("p01", "P01"), ("0506", "506")])
+def test_ids_that_a_disk_or_spreadsheet_would_confuse_cannot_both_exist(tmp_path, first, second):
+    enrol(init_study(tmp_path, "wpt"), first)
+    with pytest.raises(RuleshiftError, match=f"differs from the existing '{first}'"):
+        run(tmp_path, second)
+
+
+def test_conditions_are_balanced_as_people_arrive_and_stay_with_them(tmp_path):
+    study = init_study(tmp_path, "wpt")
+    entries = [enrol(study, f"p{number}") for number in range(12)]
+    assert list(Counter((entry["schedule"], entry["tasks"]) for entry in entries).values()) == [2] * 6
+    assert enrol(study, "p3").items() >= entries[3].items()
+
+
+def test_a_registry_edited_in_a_spreadsheet_keeps_its_edits(tmp_path):
+    study = init_study(tmp_path, "wpt")
+    edited = "Our study;;;;;\r\nParticipant;Age;species;source;schedule;tasks\r\nZoë ;31;human;;Mixed;\r\n;;;;;\r\n"
+    (tmp_path / "participants.csv").write_bytes(edited.encode("cp1252"))
+    zoe, _ = enrol(study, "Zoë"), enrol(study, "p2")
+    lines = (tmp_path / "participants.csv").read_text("utf-8-sig").splitlines()
+    assert lines[:3] == [*edited.splitlines()[:2], f"Zoë ;31;human;real;Mixed;{zoe['tasks']}"]
+    assert lines[3].startswith("p2;;human;real;")
+    assert zoe["schedule"] == "mixed"
+
+
+def test_an_unknown_condition_in_the_registry_is_refused(tmp_path):
+    study = init_study(tmp_path, "wpt")
+    with (tmp_path / "participants.csv").open("a") as file:
+        file.write("p1,human,real,blocked,,\n")
+    with pytest.raises(RuleshiftError, match=r"blocked.*uniform, interval, mixed"):
+        enrol(study, "p1")
+
+
+def test_a_participant_who_has_finished_is_not_run_again_by_accident(tmp_path):
+    init_study(tmp_path, "wpt")
+    SessionLog(tmp_path, "p1", "wpt", "real", ["trial"], {}).close("completed")
+    with pytest.raises(RuleshiftError, match="completed 1 of 1"):
+        run(tmp_path, "p1")
+
+
+def test_agents_are_not_added_to_a_study_of_real_participants(tmp_path):
+    enrol(init_study(tmp_path, "wpt"), "p1")
+    with pytest.raises(RuleshiftError, match="has real participants"):
+        simulate(tmp_path, "random")

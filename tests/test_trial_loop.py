@@ -1,0 +1,176 @@
+"""The real trial loop, keyboard and frame counting, on a stand-in screen whose clock the test controls."""
+
+import json
+
+import pandas as pd
+import pytest
+
+from ruleshift.experiments import init_study
+from ruleshift.experiments.devices import checks
+from ruleshift.experiments.devices.display import FrameDisplay, Press
+from ruleshift.experiments.devices.keyboard import KeyboardResponder
+from ruleshift.experiments.launch import SCRIPTS
+from ruleshift.experiments.session import Rig, Session
+from ruleshift.participants import read_trials
+from ruleshift.stimuli.scene import Text
+
+BARE = {"practice_trials": 0, "instructions": [], "start": "", "end": "", "seed": 1}
+
+
+class StandIn:
+    """A 100 Hz window and a keyboard. The session's clock starts one frame before the first fixation."""
+
+    def __init__(self, presses=(), late=None, on_flip=lambda items: None):
+        self.frame, self.built, self.typed = 0, set(), ""
+        self.waiting, self.late, self.on_flip = [Press(key, 0.02 + at) for key, at in presses], late or {}, on_flip
+
+    def prepare(self, items):
+        self.built.update(items)
+        return []
+
+    def forget(self, item):
+        self.built.remove(item)
+
+    def flip(self, items):
+        assert self.built >= set(items), "this was not built beforehand"
+        self.on_flip(items)
+        self.frame += 1 + self.late.get(self.frame, 0)
+        return self.frame / 100
+
+    def take_typed(self):
+        typed, self.typed = self.typed, ""
+        return typed
+
+    def presses(self):
+        heard = [press for press in self.waiting if press.time_s <= self.frame / 100]
+        self.waiting = self.waiting[len(heard) :]
+        return heard
+
+
+def play(folder, window, protocol="wcst-human", responder=KeyboardResponder, **changes):
+    study = init_study(folder, protocol, BARE | changes)
+    script, display = SCRIPTS[study.task], FrameDisplay(window, window.presses, 100)
+    display.prepare((screens := script.screens(study.settings)).items)
+    rig = Rig(display, responder(display, study.settings.keys.names), {"timed_by": "frames"})
+    session = Session(study, rig, {"participant": "p", **study.cells[0]}, "real", script)
+    session.play(screens)
+    events = pd.read_csv(session.log.path.with_name(f"p_{study.task}_1_events.tsv"), sep="\t")
+    return pd.read_csv(session.log.path), events, session.log.record
+
+
+def test_epochs_last_their_whole_frames_and_response_times_run_from_the_onset_flip(tmp_path):
+    log, events, _ = play(tmp_path, StandIn([("left", 0.3 + 0.7345)]), trials=2, iti_s=1.004)
+    assert events["epoch"].tolist()[:2] == ["fixation", "stimulus"]
+    assert events["onset_s"].diff()[1:].tolist() == pytest.approx([0.3, 0.75, 1.5, 1, 0.3, 4, 0.01, 1.5])
+    assert (log["choice"][0], log["rt_s"][0]) == (3, 0.7345)
+    assert (log["outcome"][1], log["correct"][1], log["trial"][1]) == ("no_choice", 0, 2)
+    assert log["dropped_frames"].sum() == 0
+
+
+@pytest.mark.parametrize(
+    ("presses", "choice"),
+    [
+        ([("up", 0.2)], 0),
+        ([("up", 0.299), ("down", 0.5)], 2),
+        ([("x", 0.4), ("right", 0.501), ("up", 0.502)], 4),
+        ([("up", 4.299)], 1),
+        ([("up", 4.301)], 0),
+    ],
+    ids=["early", "just-before-onset", "first-valid", "in-the-last-frame", "just-late"],
+)
+def test_only_the_first_answer_key_between_onset_and_limit_counts(tmp_path, presses, choice):
+    log, _, _ = play(tmp_path, StandIn(presses), trials=2)
+    assert log["choice"].fillna(0).tolist() == [choice, 0]
+
+
+def test_dropped_frames_are_logged_and_do_not_lengthen_the_epoch(tmp_path):
+    log, events, record = play(tmp_path, StandIn([("up", 0.5)], late={10: 2, 100: 3}), trials=1)
+    assert events["dropped_frames"].tolist() == [2, 0, 3, 0]
+    assert events["onset_s"].diff()[[1, 3]].tolist() == pytest.approx([0.3, 1.5])
+    assert (log["dropped_frames"][0], record["timing"]["dropped_frames"]) == (2, 5)
+
+
+@pytest.mark.parametrize(("protocol", "key", "at"), [("wcst-human", "up", 0.5), ("wpt", "left", 1.2)])
+def test_the_row_is_on_disk_before_the_first_frame_of_feedback(tmp_path, protocol, key, at):
+    rows_seen = []
+
+    def look(items):
+        if any(isinstance(item, Text) and "correct" in item.text.lower() for item in items):
+            rows_seen.append(len(pd.read_csv(next(tmp_path.glob("data/p/*.csv")))))
+
+    extra = {"tasks": ["simple"], "question": ""} if protocol == "wpt" else {}
+    play(tmp_path, StandIn([(key, at)], on_flip=look), protocol, trials=1, **extra)
+    assert set(rows_seen) == {1}
+
+
+def test_an_answer_in_the_same_frame_as_escape_is_kept(tmp_path):
+    log, _, record = play(tmp_path, StandIn([("up", 0.501), ("escape", 0.502)]))
+    assert (log["trial"].tolist(), record["ended"]) == ([1], "escape")
+
+
+def test_escape_before_the_answer_leaves_an_attempt_that_is_no_trial(tmp_path):
+    log, _, _ = play(tmp_path, StandIn([("up", 0.5), ("escape", 3.5)]))
+    assert (log["outcome"][1], pd.isna(log["trial"][1]), log["attempt"][1]) == ("stopped", True, 2)
+    assert len(read_trials(tmp_path).wcst) == 1
+
+
+def test_an_exception_keeps_the_finished_trials_and_is_recorded(tmp_path):
+    def fail(items):
+        if window.frame > 320:
+            raise RuntimeError("the driver fell over")
+
+    window = StandIn([("up", 0.5)], on_flip=fail)
+    with pytest.raises(RuntimeError):
+        play(tmp_path, window)
+    record = json.loads((tmp_path / "data/p/p_wcst_1.json").read_text("utf-8"))
+    assert (record["ended"], record["error"]) == ("failed", "RuntimeError: the driver fell over")
+    assert len(read_trials(tmp_path).wcst) == 1
+
+
+def test_a_device_can_abort_attempts_without_changing_the_trials(tmp_path):
+    class Restless(KeyboardResponder):
+        attempts = 0
+
+        def fixate(self, scene, seconds):
+            self.attempts += 1
+            return "no_fixation" if self.attempts % 2 else None
+
+    calm, _, _ = play(tmp_path / "a", StandIn(), trials=3)
+    restless, _, _ = play(tmp_path / "b", StandIn(), responder=Restless, trials=3)
+    assert restless["trial"].fillna(0).tolist() == [0, 1, 0, 2, 0, 3]
+    assert (
+        restless.dropna(subset="trial").filter(like="card").to_numpy().tolist()
+        == calm.filter(like="card").to_numpy().tolist()
+    )
+
+
+def test_a_missed_forecast_shows_no_weather_and_a_half_typed_reply_survives_escape(tmp_path):
+    shown = []
+
+    def type_once(items):
+        shown.append(items)
+        window.typed = "dunnp\bo" if window.frame == 600 else ""
+
+    window = StandIn([("escape", 7)], on_flip=type_once)
+    _, _, record = play(tmp_path, window, "wpt", trials=1)
+    assert {len(items) for items in shown if any(getattr(item, "text", "") == "Too slow" for item in items)} == {1}
+    assert record["declarations"] == {"simple": "dunno"}
+
+
+def test_a_page_that_nobody_leaves_ends_the_session(tmp_path, monkeypatch):
+    monkeypatch.setattr("ruleshift.experiments.devices.display.PAGE_LIMIT_S", 5)
+    assert play(tmp_path, StandIn(), start="Ready?")[2]["ended"] == "unattended"
+
+
+def test_the_screen_must_be_the_one_in_rig_toml(tmp_path):
+    screen = init_study(tmp_path, "wpt", {"measured": True}).rig.screen
+
+    def refresh_problems(intervals):
+        times = iter(pd.Series(intervals * 200).cumsum())
+        return checks.refresh_problems(checks.measure_refresh(lambda: next(times)), screen)
+
+    assert not refresh_problems([1 / 59.94])
+    assert "144.0 times a second" in refresh_problems([1 / 144])[0]
+    assert "75% of frames" in refresh_problems([1 / 60] * 3 + [2 / 60])[0]
+    assert not checks.geometry_problems([3840, 2160], screen)
+    assert "1280 x 1024" in checks.geometry_problems([1280, 1024], screen)[0]
