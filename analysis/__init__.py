@@ -4,13 +4,25 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from ruleshift.analysis.blocks import score_blocks as score_blocks
-    from ruleshift.analysis.pipeline import analyze as analyze
-    from ruleshift.analysis.wcst import analyze_wcst as analyze_wcst
-    from ruleshift.analysis.wpt import analyze_wpt as analyze_wpt
+    from ruleshift.analysis.blocks import score_blocks
+    from ruleshift.analysis.grid import cross_validate
+    from ruleshift.analysis.pipeline import analyze
+    from ruleshift.analysis.wcst import analyze_wcst
+    from ruleshift.analysis.wpt import analyze_wpt
 
 # Loaded on first use, so that a script which only fits models does not wait for matplotlib.
-_MODULES = {"analyze": "pipeline", "analyze_wcst": "wcst", "analyze_wpt": "wpt", "score_blocks": "blocks"}
+_MODULES = {
+    "analyze": "pipeline",
+    "analyze_wcst": "wcst",
+    "analyze_wpt": "wpt",
+    "cross_validate": "grid",
+    "score_blocks": "blocks",
+}
+__all__ = ["analyze", "analyze_wcst", "analyze_wpt", "cross_validate", "score_blocks"]
+
+
+def __dir__() -> list[str]:
+    return __all__
 
 
 def __getattr__(name: str) -> Any:

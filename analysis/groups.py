@@ -10,6 +10,12 @@ def group_labels(trials: pd.DataFrame, base: pd.Series) -> pd.Series:
     return (base.astype("string") + mark).astype(object)
 
 
+def split_by(base: pd.Series, setting: pd.Series) -> pd.Series:
+    """`base`, with the value of `setting` added wherever that varies within it: 'human, 5 or 8 of 10'."""
+    varies = setting.groupby(base).transform("nunique") > 1
+    return base.mask(varies & setting.notna(), base + ", " + setting.astype("string"))
+
+
 def sessions_that_differ(trials: pd.DataFrame, column: str) -> list[str]:
     """The participants whose sessions have more than one value in `column`."""
     counts = trials.groupby("participant", sort=False)[column].nunique()

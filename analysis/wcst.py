@@ -8,8 +8,8 @@ import pandas as pd
 
 from ruleshift.analysis.blocks import score_blocks
 from ruleshift.analysis.categories import CATEGORIES, categorize_trials, count_categories
-from ruleshift.analysis.groups import group_labels, listing, sessions_that_differ
-from ruleshift.analysis.iohmm import NAMES, Model, fit_participants
+from ruleshift.analysis.groups import group_labels, listing, sessions_that_differ, split_by
+from ruleshift.analysis.iohmm import NAMES, Model, fit_participants, parameter_table
 from ruleshift.analysis.progress import Progress, silent
 from ruleshift.experiments.wcst.rules import Criterion
 from ruleshift.participants.errors import RuleshiftError
@@ -22,6 +22,8 @@ class WcstResults:
     trials: pd.DataFrame
     models: dict[str, Model]
     fitted: bool
+    restarts: int
+    seed: int
     paths: dict[str, pd.DataFrame]
     """Each participant's Viterbi states, as indices into their model's `labels`."""
     participants: pd.DataFrame
@@ -31,16 +33,30 @@ class WcstResults:
 
     @property
     def tables(self) -> dict[str, pd.DataFrame]:
-        return {"wcst_participants": self.participants, "wcst_blocks": self.blocks, "wcst_states": self.states}
+        parameters = pd.concat(
+            {name: parameter_table(model) for name, model in self.models.items()}, names=["participant"]
+        )
+        return {
+            "wcst_participants": self.participants,
+            "wcst_blocks": self.blocks,
+            "wcst_states": self.states,
+            "wcst_parameters": parameters.reset_index("participant"),
+        }
 
 
 def analyze_wcst(
     trials: pd.DataFrame,
     models: Mapping[str, Model] | None = None,
     criterion: Criterion | str | None = None,
+    *,
+    restarts: int = 0,
+    seed: int = 0,
     progress: Progress = silent,
 ) -> WcstResults:
-    """Score the blocks, fit each participant's model unless `models` has them, and decode the states."""
+    """Score the blocks, fit each participant's model unless `models` has them, and decode the states.
+
+    `restarts` and `seed` are those of `fit_participants`.
+    """
     blocks = score_blocks(trials, criterion)
     names = list(trials["participant"].unique())
     if models is not None and (absent := [name for name in names if name not in models]):
@@ -48,33 +64,41 @@ def analyze_wcst(
             f"The models file has no model for {listing(absent)}; it has {listing(list(models))}. "
             "Leave out --models to fit them."
         )
-    used = fit_participants(trials, progress("Fitting")) if models is None else {name: models[name] for name in names}
+    used = (
+        fit_participants(trials, restarts=restarts, seed=seed, progress=progress)
+        if models is None
+        else {name: models[name] for name in names}
+    )
 
     kept = blocks[blocks["status"] == "kept"]
     own_trials, own_blocks = trials.groupby("participant").indices, kept.groupby("participant").indices
-    paths, logliks, states, counts = {}, {}, [], [pd.DataFrame(columns=CATEGORIES, dtype=int)]
+    paths, scores, states, counts = {}, [], [], [pd.DataFrame(columns=CATEGORIES, dtype=int)]
     for name in progress("Decoding")(names):
         model = used[name]
         data = model.sequences(trials.iloc[own_trials[name]])
-        paths[name], logliks[name] = model.viterbi(data), model.score(data)
+        paths[name] = model.viterbi(data)
+        scores.append(
+            (model.score(data), model.aic(data), model.bic(data), int(bool(model.names)), int(model.converged))
+        )
         states.append(_named_states(paths[name], model))
         if model.names and name in own_blocks:
             counts.append(count_categories(categorize_trials(states[-1], kept.iloc[own_blocks[name]])))
     kept = kept.join(pd.concat(counts).astype("Int64"))
 
-    participants = _participants(trials, blocks)
-    participants["loglik"] = participants["participant"].map(logliks)
-    participants["states_named"] = [int(bool(used[name].names)) for name in names]
-    participants["converged"] = [int(used[name].converged) for name in names]
+    participants = _participants(trials, blocks).join(
+        pd.DataFrame(scores, columns=["loglik", "aic", "bic", "states_named", "converged"])
+    )
     return WcstResults(
         trials,
         used,
         models is None,
+        restarts,
+        seed,
         paths,
         participants,
         kept[[*_BLOCK_COLUMNS, "session", "first_trial", "criterion"]].reset_index(drop=True),
         pd.concat(states).astype("Int8").reset_index(),
-        _notes(trials, blocks, participants),
+        _notes(blocks, participants),
     )
 
 
@@ -89,12 +113,9 @@ def _participants(trials: pd.DataFrame, blocks: pd.DataFrame) -> pd.DataFrame:
         return " and ".join(values.unique())
 
     own, kept = (trials.groupby("participant", sort=False), blocks[blocks["status"] == "kept"].groupby("participant"))
-    table = own[["species", "agent"]].first()
-    table["source"] = own["source"].agg(joined)
+    table = own[["species", "source", "agent"]].first()
     table["criterion"] = blocks.groupby("participant")["criterion"].agg(joined)
-    # Within a species, different criteria make different groups.
-    mixed = table.groupby("species")["criterion"].transform("nunique") > 1
-    table["group"] = group_labels(table, table["species"].mask(mixed, table["species"] + ", " + table["criterion"]))
+    table["group"] = group_labels(table, split_by(table["species"], table["criterion"]))
     table["sessions"] = own["session"].nunique()
     table["trials"] = own.size()
     table["accuracy"] = own["correct"].mean()
@@ -104,7 +125,7 @@ def _participants(trials: pd.DataFrame, blocks: pd.DataFrame) -> pd.DataFrame:
     return table.drop(columns="agent").reset_index()
 
 
-def _notes(trials: pd.DataFrame, blocks: pd.DataFrame, participants: pd.DataFrame) -> list[str]:
+def _notes(blocks: pd.DataFrame, participants: pd.DataFrame) -> list[str]:
     status = blocks["status"].value_counts()
     notes = [
         f"WCST blocks: {status.get('kept', 0)} kept. Left out were {status.get('first', 0)} that open a session, "
@@ -118,7 +139,6 @@ def _notes(trials: pd.DataFrame, blocks: pd.DataFrame, participants: pd.DataFram
             sessions_that_differ(blocks, "criterion"),
             "Scores mix sessions with different criteria (--criterion sets one)",
         ),
-        (sessions_that_differ(trials, "source"), "Pilot and real sessions are mixed"),
         (people[participants["blocks"] == 0], "No block was kept, so there is no score"),
         (
             people[participants["states_named"] == 0],

@@ -19,6 +19,7 @@ StudyFolder = Annotated[Path, Argument(metavar="STUDY", help="The study's folder
 Inputs = Annotated[list[Path], Argument(metavar="PATH...", help="Study folders, session logs or trial tables.")]
 Out = Annotated[Path, Option(metavar="DIR", help="The folder to write to.")]
 Pilots = Annotated[bool, Option("--pilots", help="Include the studies' pilot sessions.")]
+Seed = Annotated[int, Option(metavar="S", help="Fixes the random starts.")]
 Changes = Annotated[
     list[str] | None, Option("--set", metavar="KEY=VALUE", help="Change a setting, as in trials=40. Can be repeated.")
 ]
@@ -80,16 +81,32 @@ def run(
 @app.command()
 def simulate(
     study: StudyFolder,
-    agent: Annotated[str, Option(metavar="NAME", help="WCST: wsls, random. WPT: configural, rule, mixed, random.")],
+    agent: Annotated[
+        str, Option(metavar="NAME", help="WCST: wsls, random, human, monkey. WPT: configural, rule, mixed, random.")
+    ],
     participants: Annotated[int, Option(metavar="N", help="How many to add.")] = 1,
     seed: Annotated[int | None, Option(metavar="S", help="In place of the study's seed.")] = None,
+    models: Annotated[
+        Path | None, Option(metavar="FILE", help="A models.json, in which NAME is a participant.")
+    ] = None,
     changes: Changes = None,
 ) -> None:
     """Fill a study with simulated participants."""
     from ruleshift.experiments import config, simulate
 
+    make_agent = None
+    if models or agent in ("human", "monkey"):
+        from ruleshift.analysis.iohmm.agent import model_agent
+
+        make_agent = model_agent(agent, models)
     logs = simulate(
-        study, agent, participants, seed, changes=config.parse_pairs(changes or []), progress=progress("Simulating")
+        study,
+        agent,
+        participants,
+        seed,
+        changes=config.parse_pairs(changes or []),
+        make_agent=make_agent,
+        progress=progress("Simulating"),
     )
     print(f"Sessions simulated: {len(logs)}, in {study / 'data'}")
 
@@ -103,11 +120,61 @@ def analyze(
         str | None, Option(metavar="C", help="Rescore by human, monkey, or one like '5 or 8 of 10'.")
     ] = None,
     pilots: Pilots = False,
+    restarts: Annotated[
+        int, Option(metavar="N", help="Fit as the paper did: each alone, the best of N random starts.")
+    ] = 0,
+    seed: Seed = 0,
 ) -> None:
     """Score, fit the models, and write tables, figures and a report."""
     from ruleshift.analysis import analyze
 
-    _print_analysis(analyze(paths, out, models=models, criterion=criterion, pilots=pilots, progress=progress))
+    _print_analysis(
+        analyze(
+            paths,
+            out,
+            models=models,
+            criterion=criterion,
+            pilots=pilots,
+            restarts=restarts,
+            seed=seed,
+            progress=progress,
+        )
+    )
+
+
+@app.command()
+def cross_validate(
+    paths: Inputs,
+    out: Out,
+    states: Annotated[str, Option(metavar="LIST", help="Numbers of states, as in 4 or 1-5 or 2,4.")] = "1-5",
+    lags: Annotated[str, Option(metavar="LIST", help="Trials of history.")] = "1-2",
+    folds: Annotated[int, Option(metavar="N", help="Parts to hold out in turn.")] = 5,
+    restarts: Annotated[int, Option(metavar="N", help="Random starts for each fit.")] = 10,
+    seed: Seed = 0,
+    jobs: Annotated[int | None, Option(metavar="N", help="Cores to use; all, by default.")] = None,
+    cluster: Annotated[str | None, Option(metavar="ADDRESS", help="A Dask scheduler's address or file.")] = None,
+    pilots: Pilots = False,
+) -> None:
+    """Compare sizes of the WCST model on held-out sessions. Run it again to go on after an interruption."""
+    from ruleshift.analysis import cross_validate
+
+    grid = cross_validate(
+        paths,
+        out,
+        states=states,
+        lags=lags,
+        folds=folds,
+        restarts=restarts,
+        seed=seed,
+        jobs=jobs,
+        cluster=cluster,
+        pilots=pilots,
+        progress=progress,
+    )
+    for note in grid.notes:
+        warn(f"note: {note}")
+    shown = grid.summary[["group", "lag", "states", "train_loglik", "test_loglik"]]
+    print(shown.to_string(index=False, float_format="{:.5f}".format), out / "cross_validation.csv", sep="\n")
 
 
 def _print_analysis(analysis: "Analysis") -> None:

@@ -1,5 +1,6 @@
 """What the command prints, and how it fails."""
 
+import io
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -22,6 +23,8 @@ def progress(stage: str) -> Callable[[Sequence[Any]], Iterable[Any]]:
 @contextmanager
 def plain_errors() -> Iterator[None]:
     """End with a message, not a traceback, where the user can put things right."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a Windows pipe cannot take every ID
     try:
         yield
     except (OSError, ValueError) as error:

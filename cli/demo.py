@@ -1,15 +1,17 @@
-"""The demonstration: two small simulated studies, and their analysis."""
+"""The demonstration: small simulated studies, and their analysis."""
 
 from os import PathLike
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from ruleshift.analysis.iohmm.agent import model_agent
 from ruleshift.analysis.pipeline import Analysis, analyze
 from ruleshift.analysis.progress import Progress, silent
 from ruleshift.experiments import init_study, simulate
 
 _STUDIES: dict[str, tuple[dict[str, object], dict[str, int]]] = {
-    "wcst-human": ({"sessions": 2}, {"wsls": 5}),
+    "wcst-human": ({"sessions": 2}, {"human": 5}),
+    "wcst-monkey": ({"trials": 1000}, {"monkey": 4}),
     "wpt": ({"weather": "banded"}, {"configural": 6, "rule": 6, "mixed": 6, "random": 6}),
 }
 
@@ -26,5 +28,8 @@ def demo(out: str | PathLike[str] = "ruleshift-demo", progress: Progress = silen
         for protocol, (changes, agents) in _STUDIES.items():
             init_study(studies / protocol, protocol, {"seed": 1, **changes})
             for agent, participants in agents.items():
-                simulate(studies / protocol, agent, participants, progress=progress("Simulating"))
+                make_agent = model_agent(agent) if protocol != "wpt" else None
+                simulate(
+                    studies / protocol, agent, participants, make_agent=make_agent, progress=progress("Simulating")
+                )
         return analyze([studies / protocol for protocol in _STUDIES], out, progress=progress)

@@ -60,7 +60,7 @@ def resolve(changes: Mapping[str, Any], known: list[str], current: Values) -> Va
         if len(matches) != 1:
             hint = f"Write {' or '.join(matches)}." if matches else _suggest(key, known)
             raise RuleshiftError(f"--set {key}: {'ambiguous' if matches else 'no such'} setting. {hint}")
-        resolved[matches[0]] = _parse(value, current.get(matches[0])) if isinstance(value, str) else value
+        resolved[matches[0]] = _parse(matches[0], value, current.get(matches[0])) if isinstance(value, str) else value
     return resolved
 
 
@@ -98,7 +98,7 @@ def edit(document: tomlkit.TOMLDocument, changes: Values) -> str:
     return document.as_string()
 
 
-def _parse(text: str, current: object) -> Any:
+def _parse(key: str, text: str, current: object) -> Any:
     try:
         value = tomlkit.value(text.strip()).unwrap()
     except TOMLKitError:
@@ -106,8 +106,7 @@ def _parse(text: str, current: object) -> Any:
     if isinstance(current, str) and not isinstance(value, str):
         return text
     if isinstance(current, list) and isinstance(value, str):  # schedules=uniform,mixed
-        words = [word.strip(" '\"") for word in value.strip("[]").split(",")]
-        return words if all(word.isalpha() for word in words) else [value]
+        return [value] if key.startswith("texts.") else [word.strip(" '\"") for word in value.strip("[]").split(",")]
     return value
 
 

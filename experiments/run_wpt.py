@@ -44,7 +44,13 @@ def play_task(session: Session, settings: WptSettings, screens: WptScreens, task
         if settings.break_before(trial):
             session.display.page(screens.rest)
             block += 1
-        known = {"task": task, "task_order": order, "schedule": schedule, "block": block}
+        known = {
+            "task": task,
+            "task_order": order,
+            "schedule": schedule,
+            "weather_map": settings.weather,
+            "block": block,
+        }
         while not attempt(
             session, settings.timing, screens, day, trial, left_sides=day.left, right_sides=day.right, **known
         ):
@@ -71,7 +77,9 @@ def play(session: Session, settings: WptSettings, screens: WptScreens) -> None:
 
 
 SCRIPT = Script(
-    ["task", "task_order", "schedule", "left_sides", "right_sides", "p_sun", "weather", "response"], WptScreens, play
+    ["task", "task_order", "schedule", "weather_map", "left_sides", "right_sides", "p_sun", "weather", "response"],
+    WptScreens,
+    play,
 )
 
 if __name__ == "__main__":

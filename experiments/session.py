@@ -1,7 +1,6 @@
 """One session, as a task's script sees it: settings, devices, random streams and the log."""
 
 import platform
-import zlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
@@ -18,6 +17,7 @@ from ruleshift.participants.durable import UnsavedError
 from ruleshift.participants.log import SessionLog
 from ruleshift.participants.records import Source
 from ruleshift.participants.registry import Entry
+from ruleshift.participants.seeds import random_stream
 
 _FIRST = ("participant", "species", "session", "phase", "trial", "attempt", "block")
 _LAST = ("correct", "outcome", "rt_s", "source", "fixation_onset_s", "stimulus_onset_s", "dropped_frames")
@@ -38,11 +38,6 @@ class Script(NamedTuple):
     columns: Sequence[str]
     screens: Callable[[Any], Screens]
     play: Callable[["Session", Any, Any], None]
-
-
-def random_stream(seed: int, *names: str) -> np.random.Generator:
-    """A generator of its own for each combination of names."""
-    return np.random.default_rng([seed, *(zlib.crc32(name.encode()) for name in names)])
 
 
 class Session:

@@ -8,9 +8,10 @@ from pathlib import Path
 
 import numpy as np
 
-from ruleshift.experiments.devices.virtual import Agent, VirtualRig
+from ruleshift.experiments.agent import Agent
+from ruleshift.experiments.devices.virtual import VirtualRig
 from ruleshift.experiments.launch import SCRIPTS
-from ruleshift.experiments.session import Rig, Session, random_stream
+from ruleshift.experiments.session import Rig, Session
 from ruleshift.experiments.settings import Settings, WptSettings
 from ruleshift.experiments.study import Changes, load_study
 from ruleshift.experiments.wcst.agents import RandomCard, WinStayLoseShift
@@ -20,6 +21,7 @@ from ruleshift.participants.errors import RuleshiftError
 from ruleshift.participants.ids import check_id, likeness
 from ruleshift.participants.records import participant_folders
 from ruleshift.participants.registry import Entry, locked_registry
+from ruleshift.participants.seeds import random_stream
 
 MAX_PARTICIPANTS = 20_000
 MAX_TRIALS = 50_000_000

@@ -9,7 +9,7 @@ import pandas as pd
 
 from ruleshift.participants.errors import RuleshiftError
 
-_MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "none", "null"})
+MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "none", "null"})
 _FLAGS = {"true": 1, "yes": 1, "false": 0, "no": 0}
 
 
@@ -22,7 +22,13 @@ def refuse(table: pd.DataFrame, bad: npt.ArrayLike, problem: Callable[[Any], str
 
 
 def convert(
-    table: pd.DataFrame, column: str, parse: Callable[[str], Any], allowed: str, *, optional: bool = False
+    table: pd.DataFrame,
+    column: str,
+    parse: Callable[[str], Any],
+    allowed: str,
+    *,
+    optional: bool = False,
+    missing: frozenset[str] = MISSING,
 ) -> pd.Series:
     """Apply `parse`, which raises ValueError on bad text, to each distinct trimmed and case-folded cell."""
     cells = table[column] if column in table else pd.Series("", index=table.index, dtype=object)
@@ -32,7 +38,7 @@ def convert(
     for index, cell in enumerate(texts):
         text = cell.strip().casefold() if isinstance(cell, str) else ""
         try:
-            values[index] = None if text in _MISSING else parse(text)
+            values[index] = None if text in missing else parse(text)
         except ValueError:
             bad[index] = True
         bad[index] |= values[index] is None and not optional
@@ -47,6 +53,12 @@ def convert(
 
 def number(text: str) -> float:
     return float(text.replace(",", "."))
+
+
+def probability(text: str) -> float:
+    if not 0 <= (value := number(text)) <= 1:
+        raise ValueError(text)
+    return value
 
 
 def whole(low: int, high: int) -> Callable[[str], int]:

@@ -10,6 +10,7 @@ import pandas as pd
 
 from ruleshift.participants import sheet
 from ruleshift.participants.cells import convert
+from ruleshift.participants.deck import false_dimensions
 from ruleshift.participants.errors import RuleshiftError
 from ruleshift.participants.ids import likeness, tidy_id
 from ruleshift.participants.records import Record, read_record
@@ -45,8 +46,11 @@ def read_trials(paths: Paths, *, pilots: bool = False) -> Trials:
             if path.resolve() not in seen:
                 seen.add(path.resolve())
                 trials.records[path] = record
-                if (cells := _read_cells(path, record, trials.notes)) is not None:
+                if len(cells := _read_cells(path, record, trials.notes)):
                     task = task_of(cells.columns, path)
+                    if task == "wcst" and (ignored := false_dimensions(cells)):
+                        trials.notes.append(f"{path.name}: {', '.join(ignored)} is not taken for a dimension.")
+                        cells = cells.drop(columns=ignored)
                     sheets[task].append(cells if "session" in cells else cells.assign(session="1"))
                     origins[task].append((path, record))
     for task, tidy in (("wcst", tidy_wcst), ("wpt", tidy_wpt)):
@@ -66,6 +70,8 @@ def _files(path: Path, pilots: bool, notes: list[str]) -> dict[Path, Record]:
         return {path: read_record(path)}
     if (path / "study.toml").exists():
         found = list(path.glob("data/*/*.csv"))
+        logs = sorted({record.with_suffix(".csv") for record in path.glob("data/*/[!.]*.json")} - set(found))
+        notes += [f"The log {log.name} is missing, though its record is there." for log in logs if read_record(log)]
     else:
         found = list(path.glob("*.csv")) or list(path.glob("*/*.csv"))
     # Spreadsheets and macOS leave files that start with ~ or a dot.
@@ -87,7 +93,7 @@ def _files(path: Path, pilots: bool, notes: list[str]) -> dict[Path, Record]:
     return records
 
 
-def _read_cells(path: Path, record: Record, notes: list[str]) -> pd.DataFrame | None:
+def _read_cells(path: Path, record: Record, notes: list[str]) -> pd.DataFrame:
     if record and record["ended"] != "completed":
         notes.append(f"{path.name} is unfinished ({record['ended'] or 'killed, or still running'}).")
     if record.get("rescued_log") and Path(record["rescued_log"]) != path.absolute():
@@ -100,9 +106,12 @@ def _read_cells(path: Path, record: Record, notes: list[str]) -> pd.DataFrame | 
         data = whole
     if not data.strip():
         notes.append(f"{path.name} is empty.")
-        return None
+        return pd.DataFrame()
     text = sheet.decode(data, path)
-    return sheet.parse_sheet(text, path, sheet.find_header(text, path, ["participant", "trial"]))
+    cells = sheet.parse_sheet(text, path, sheet.find_header(text, path, ["participant", "trial"]))
+    if (count := np.count_nonzero(cells["trial"].to_numpy() != "")) < record.get("trials", 0):
+        notes.append(f"{path.name} has {count} trials, but its session wrote {record['trials']}.")
+    return cells
 
 
 def _join(sheets: list[pd.DataFrame], origins: list[tuple[Path, Record]]) -> pd.DataFrame:
@@ -147,4 +156,10 @@ def _main_trials(cells: pd.DataFrame, task: str, notes: list[str]) -> pd.DataFra
     cells = cells[trial.notna() & ~practice & ~repeated_header].copy()
     source = convert(cells, "source", str, "", optional=True)
     cells["source"] = source.where(source.isin(["pilot", "simulated"]), "real")
+    pilot = cells["source"] == "pilot"
+    also_real = pilot & cells["participant"].isin(cells.loc[~pilot, "participant"].unique())
+    cells.loc[also_real, "participant"] += " (pilot)"
+    people = cells["participant"].drop_duplicates()
+    if len(alike := people[people.str.isdigit() & people.map(likeness).duplicated(keep=False)]):
+        notes.append(f"These IDs differ only in leading zeros, and count as different people: {', '.join(alike)}.")
     return cells

@@ -14,7 +14,7 @@ from filelock import FileLock, Timeout
 from ruleshift.participants.durable import replace_file
 from ruleshift.participants.errors import RuleshiftError
 from ruleshift.participants.ids import check_id, tidy_id
-from ruleshift.participants.records import Source, participant_folders
+from ruleshift.participants.records import Source, participant_folders, read_record
 from ruleshift.participants.sheet import find_header, parse_sheet, read_text
 
 FILE_NAME = "participants.csv"
@@ -50,6 +50,14 @@ class Registry:
         name = check_id(participant, [*self.entries, *folders])
         if name in self.entries and (self.entries[name]["source"] == "simulated") != (source == "simulated"):
             raise RuleshiftError(f"{name!r} is a {self.entries[name]['source']} participant. Use another ID.")
+        logs = (self.path.parent / "data" / name).glob("*.csv")
+        if name not in self.entries and any(
+            read_record(log).get("conditions") for log in logs if "_pilot" not in log.stem[len(name) :]
+        ):
+            raise RuleshiftError(
+                f"{name!r} has sessions, but no row in {self.path}, so their conditions are unknown. A spreadsheet "
+                "may have changed the ID: put it back."
+            )
         return name
 
     def allocate(

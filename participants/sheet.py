@@ -8,8 +8,8 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import NamedTuple
 
-import charset_normalizer
 import pandas as pd
+from bs4.dammit import UnicodeDammit
 
 from ruleshift.participants.errors import RuleshiftError
 
@@ -40,10 +40,8 @@ def decode(data: bytes, path: Path) -> str:
         except (ValueError, KeyError, zipfile.BadZipFile) as error:
             raise RuleshiftError(f"{path} is not an Excel workbook: {error}") from error
         return cells.to_csv(header=False, index=False, lineterminator="\n")
-    match = charset_normalizer.from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=9).best()
-    if match is None:
-        raise RuleshiftError(f"{path} is not text in a known encoding. Save it as UTF-8.")
-    return str(match).replace("\r\n", "\n").replace("\r", "\n")
+    text = UnicodeDammit(data, user_encodings=["utf-8", "cp1252"]).unicode_markup if data else ""
+    return (text or "").replace("\r\n", "\n").replace("\r", "\n")
 
 
 def read_text(path: Path) -> str:

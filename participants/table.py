@@ -1,6 +1,5 @@
 """The trial table: its columns for each task, checked and put in order."""
 
-import re
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -8,7 +7,8 @@ import numpy as np
 import pandas as pd
 from natsort import natsorted
 
-from ruleshift.participants.cells import convert, flag, label, number, one_of, refuse, whole
+from ruleshift.participants.cells import convert, flag, label, number, one_of, probability, refuse, whole
+from ruleshift.participants.deck import add_features, dimensions
 from ruleshift.participants.errors import RuleshiftError
 
 REQUIRED = {
@@ -17,8 +17,6 @@ REQUIRED = {
 }
 WCST_SESSION = ["participant", "session"]
 WPT_RUN = ["participant", "session", "task"]
-MAX_FEATURES = 200
-_ENOUGH_TO_SEE_ALL = 100  # choices, after which a feature that was never chosen is taken for a typing error
 
 
 def task_of(columns: Iterable[str], path: Path) -> str:
@@ -33,62 +31,27 @@ def task_of(columns: Iterable[str], path: Path) -> str:
     return task
 
 
-def dimensions(columns: Iterable[str]) -> list[str]:
-    return [name.removeprefix("chosen_") for name in columns if name.startswith("chosen_")]
-
-
-def feature_columns(columns: Iterable[str], dimension: str) -> list[str]:
-    """The chosen feature's column, and those of the cards, for one dimension."""
-    return [name for name in columns if re.fullmatch(rf"(chosen|card\d+)_{re.escape(dimension)}", name)]
-
-
-def features(trials: pd.DataFrame) -> dict[str, list[str]]:
-    """The features of each dimension in one participant's WCST trials.
-
-    They are those seen in the trials, if these make a full deck. A few trials without card layouts may not;
-    then the features of the table that they came from count.
-    """
-    chosen = {name: trials[f"chosen_{name}"].astype("category").array for name in dimensions(trials.columns)}
-    known = {name: set(column.categories) for name, column in chosen.items()}
-    seen = {name: set(column.categories[np.unique(column.codes[column.codes >= 0])]) for name, column in chosen.items()}
-    if seen != known:  # the cards may show more
-        seen = {name: found for name in known if (found := _seen(trials, name))} or known
-        full_deck = len({len(found) for found in seen.values()}) == 1
-        if not (full_deck and set(trials["rule"].unique()) <= set().union(*seen.values())):
-            seen = {name: known[name] | found for name, found in seen.items()}
-    return {name: natsorted(found) for name, found in seen.items()}
-
-
 def tidy_wcst(cells: pd.DataFrame) -> pd.DataFrame:
     table = _shared_columns(cells)
     table["species"] = one_of(cells, "species", ("human", "monkey"))
-    table["rule"] = convert(cells, "rule", label, "the name of a feature")
     table["choice"] = convert(cells, "choice", whole(1, 99), "a card's number", optional=True).astype("Int64")
     table["criterion"] = convert(cells, "criterion", str, "a criterion", optional=True)
-    owner: dict[str, str] = {}
-    for dimension in dimensions(cells.columns):
-        columns = feature_columns(cells.columns, dimension)
-        for column in columns:
-            table[column] = convert(cells, column, label, "the name of a feature", optional=True)
-        names = natsorted(_seen(table, dimension))
-        table[columns] = table[columns].astype(pd.CategoricalDtype(names))
-        owner.update(dict.fromkeys(names, dimension))
-    if len(owner) > MAX_FEATURES:
-        raise RuleshiftError(f"{table['file'].iloc[0]} names {len(owner)} features; the limit is {MAX_FEATURES}.")
-    _check_choices(table, list(owner))
+    add_features(table, cells)
     _check_constant(table, ["participant"], "species")
     return _in_order(table, WCST_SESSION)
 
 
 def tidy_wpt(cells: pd.DataFrame) -> pd.DataFrame:
     table = _shared_columns(cells)
+    table["species"] = one_of(cells, "species", ("human", "monkey"), optional=True).fillna("human")
+    table["weather_map"] = convert(cells, "weather_map", str, "a name", optional=True)
     table["task"] = one_of(cells, "task", ("simple", "complex"))
     table["schedule"] = one_of(cells, "schedule", ("uniform", "interval", "mixed"), optional=True)
     for side in ("left_sides", "right_sides"):
         table[side] = convert(cells, side, whole(3, 7), "a whole number from 3 to 7").astype(int)
     table["weather"] = one_of(cells, "weather", ("sun", "rain"), optional=True)
     table["response"] = one_of(cells, "response", ("sun", "rain"), optional=True)
-    table["p_sun"] = convert(cells, "p_sun", number, "a probability", optional=True).astype(float)
+    table["p_sun"] = convert(cells, "p_sun", probability, "a probability, from 0 to 1", optional=True).astype(float)
     table["declared"] = convert(cells, "declared", flag, "0 or 1", optional=True).astype("Int64")
     answered = table["response"].notna()
     refuse(table, answered & table["weather"].isna(), lambda _: "there is a response, but no weather.")
@@ -98,10 +61,6 @@ def tidy_wpt(cells: pd.DataFrame) -> pd.DataFrame:
         lambda row: f"correct is {row.correct}, but the response is {row.response} and the weather {row.weather}.",
     )
     return _in_order(table, WPT_RUN)
-
-
-def _seen(trials: pd.DataFrame, dimension: str) -> set[str]:
-    return {name for column in feature_columns(trials.columns, dimension) for name in trials[column].dropna().unique()}
 
 
 def _shared_columns(cells: pd.DataFrame) -> pd.DataFrame:
@@ -114,29 +73,6 @@ def _shared_columns(cells: pd.DataFrame) -> pd.DataFrame:
     table["correct"] = convert(cells, "correct", flag, "0 or 1").astype(int)
     table["rt_s"] = convert(cells, "rt_s", number, "a number of seconds", optional=True).astype(float)
     return table
-
-
-def _check_choices(table: pd.DataFrame, known: list[str]) -> None:
-    names = dimensions(table.columns)
-    chosen = table[[f"chosen_{name}" for name in names]].to_numpy(dtype=object)
-    given = pd.notna(chosen).sum(axis=1)
-    most = pd.Series(given, index=table.index).groupby(table["participant"]).transform("max")
-    refuse(table, (given > 0) & (given < most), lambda _: "some chosen features are given, and some are empty.")
-    if np.count_nonzero(given) >= _ENOUGH_TO_SEE_ALL:
-        refuse(
-            table, ~table["rule"].isin(known), lambda row: f"rule is {row.rule!r}; expected one of {', '.join(known)}."
-        )
-    for first, second in zip(*np.triu_indices(len(names), 1), strict=True):
-        refuse(
-            table,
-            chosen[:, first] == chosen[:, second],
-            lambda _: "two dimensions have a feature of the same name, so a rule is ambiguous. Rename them.",
-        )
-    refuse(
-        table,
-        table["correct"] != (chosen == table[["rule"]].to_numpy(dtype=object)).any(axis=1),
-        lambda row: f"correct is {row.correct}, but the rule {row.rule!r} was {'not ' * row.correct}chosen.",
-    )
 
 
 def _check_constant(table: pd.DataFrame, within: list[str], column: str) -> None:
@@ -164,7 +100,10 @@ def _in_order(table: pd.DataFrame, sequence: list[str]) -> pd.DataFrame:
     refuse(
         both,
         both["trial"] == both["last_trial"],
-        lambda row: f"trial {row.trial} of {name(row)} is also in {row.last_file}, row {row.last_row:.0f}.",
+        lambda row: (
+            f"trial {row.trial} of {name(row)} is also in {row.last_file}, row {row.last_row:.0f}. "
+            "Remove one, or give it another session or ID."
+        ),
     )
     refuse(
         both,

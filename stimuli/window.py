@@ -38,6 +38,9 @@ class Window:
             autoLog=False,
             title="ruleshift",
         )
+        # PsychoPy falls back on the first screen. On Linux, the number may also be that of an X screen.
+        canvas = self.win.winHandle.display
+        self.on_its_screen = screen < len(canvas.get_screens()) or getattr(canvas, "x_screen", 0) == screen
         self.size_px = [int(length) for length in self.win.frameBufferSize]
         # On a Retina screen, one of PsychoPy's "pix" is two pixels.
         self._density = 2 if self.win.useRetina else 1

@@ -77,8 +77,22 @@ def test_a_hostile_id_stays_text_in_the_page_the_figures_and_the_tables(simulate
     assert set(table(tmp_path, "wcst_states")["participant"]) == {"'" + name}
 
 
+def test_weather_maps_make_different_groups(simulated, tmp_path):
+    studies = [simulated("wpt", "rule", trials=5, weather=name) for name in ("strict", "banded")]
+    assert set(analyze(studies, tmp_path).wpt.runs["group"]) == {
+        "human, strict (simulated rule)",
+        "human, banded (simulated rule)",
+    }
+
+
+def test_the_papers_procedure_is_an_option_and_the_report_says_so(simulated, tmp_path):
+    page = analyze(simulated("wcst-human", "wsls"), tmp_path, restarts=3, seed=7).report.read_text("utf-8")
+    assert "best of 3 random starts (seed 7)" in page
+
+
 def test_an_earlier_analysis_leaves_no_stale_tables_and_the_users_files_stay(simulated, tmp_path):
     analyze(simulated("wcst-human", "wsls", trials=5), tmp_path)
     (tmp_path / "tables" / "wcst_mine.csv").touch()
     analyze(simulated("wpt", "rule", trials=5), tmp_path)
     assert [path.name for path in tmp_path.glob("*/wcst*")] == ["wcst_mine.csv"]
+    assert not (tmp_path / "models.json").exists()

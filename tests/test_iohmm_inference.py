@@ -6,7 +6,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 from tiny_tables import joint, marginal, random_model, random_trials, steps_of
 
-from ruleshift.analysis.iohmm import Model, choice_by_state, load_models, save_models
+from ruleshift.analysis.iohmm import (
+    Filter,
+    Model,
+    choice_by_state,
+    glm_weights,
+    load_models,
+    parameter_table,
+    save_models,
+)
 from ruleshift.participants import RuleshiftError
 
 seeds = st.integers(0, 2**32)
@@ -106,3 +114,69 @@ def test_a_bad_models_file_is_refused_by_name(tmp_path, change, message):
     path.write_text(json.dumps(stored))
     with pytest.raises(RuleshiftError, match=message):
         load_models(path)
+
+
+@given(seeds, st.integers(1, 8), st.integers(1, 5))
+def test_filtering_one_trial_at_a_time_equals_the_batch(seed, states, lag):
+    rng = np.random.default_rng(seed)
+    trials, model = random_trials(rng, [12], dimensions=3, features=3), random_model(rng, states, lag)
+    live, beliefs, predictions = Filter(model, model.sequences(trials).features), [], []
+    for trial in trials.itertuples():
+        predictions.append(live.predict())
+        chosen = [feature for feature in (trial.chosen_a, trial.chosen_b, trial.chosen_c) if isinstance(feature, str)]
+        beliefs.append(live.update(chosen, trial.correct).ravel())
+    assert np.allclose(beliefs[lag:], model.filter(trials))
+    assert np.allclose(predictions[lag:], model.predict(trials))
+
+
+@given(seeds, st.integers(1, 8), st.integers(1, 2))
+def test_the_glm_weights_give_back_the_tables_by_equations_1_and_2(seed, states, lag):
+    model = random_model(np.random.default_rng(seed), states, lag)
+    w, baseline, u = glm_weights(model)
+    for history, one_hot in enumerate(np.eye(4**lag)):
+        odds = np.exp(np.log(baseline) + u @ one_hot)
+        assert np.allclose(1 / (1 + np.exp(-w @ one_hot)), model.choice[:, history])
+        assert np.allclose(odds / odds.sum(axis=1, keepdims=True), model.transition[history])
+
+
+def test_the_parameter_table_labels_each_probability():
+    model = random_model(np.random.default_rng(0), 3, lag=2)
+    table = (
+        parameter_table(model)
+        .fillna({"history": "", "from_state": ""})
+        .set_index(["table", "history", "from_state", "state"])
+    )
+    history = 2 + 4 * 1  # chosen and not rewarded on the latest trial; not chosen and rewarded before that
+    assert table.loc["transition", "C- NC+", "state_1", "state_3"].tolist() == [
+        model.transition[history, 0, 2],
+        glm_weights(model).u[0, 2, history],
+    ]
+    assert table.loc["choice", "C- NC+", "", "state_2"].tolist() == [
+        model.choice[1, history],
+        glm_weights(model).w[1, history],
+    ]
+
+
+def test_aic_and_bic_count_the_free_probabilities():
+    rng = np.random.default_rng(0)
+    trials, model = random_trials(rng, [11]), random_model(rng, 4)
+    free = 3 + 4 * 4 * 3 + 4 * 4
+    assert model.aic(trials) == pytest.approx(2 * free - 2 * model.score(trials))
+    assert model.bic(trials) == pytest.approx(free * np.log(40) - 2 * model.score(trials))
+
+
+def test_samples_follow_the_tables():
+    rng = np.random.default_rng(0)
+    trials, model = random_trials(rng, [400] * 20, features=5), random_model(rng, 2)
+    sample, states = model.sample(trials, rng)
+    later = ~sample.first[1:]
+    history, before, after = sample.history[1:][later], states[:-1][later], states[1:][later]
+    assert np.array_equal(
+        history, 2 * sample.chosen[:-1][later] + sample.trials["correct"].to_numpy()[:-1][later, None]
+    )
+    for h, state in np.ndindex(4, 2):
+        for draws, chance in (
+            (after[(history == h) & (before == state)], model.transition[h, state, 1]),
+            (sample.chosen[(sample.history == h) & (states == state)], model.choice[state, h]),
+        ):
+            assert draws.mean() == pytest.approx(chance, abs=2 / np.sqrt(len(draws)))

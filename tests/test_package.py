@@ -15,7 +15,15 @@ MAY_IMPORT = {
     "participants": ["participants"],
     "stimuli": ["stimuli"],
     "experiments": ["experiments", "stimuli", "participants"],
-    "analysis": ["analysis", "participants", "experiments.wcst.rules", "experiments.wpt.rules"],
+    "analysis": [
+        "analysis",
+        "participants",
+        "experiments.agent",
+        "experiments.wcst.rules",
+        "experiments.wpt.rules",
+        "stimuli.cards",
+        "stimuli.scene",
+    ],
     "cli": [""],
 }
 SOURCES = [path for folder in MAY_IMPORT for path in (ROOT / folder).rglob("*.py")]

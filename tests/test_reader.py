@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ruleshift.participants import RuleshiftError, read_trials
-from ruleshift.participants.table import features
+from ruleshift.participants.deck import features
 
 WCST = """participant,species,session,trial,rule,chosen_color,chosen_shape,correct,rt_s
 0506,human,1,1,red,red,star,1,0.5
@@ -158,3 +158,55 @@ def test_each_participant_keeps_the_features_of_their_own_task(log, tmp_path):
     table = read_trials([log, tmp_path / "t.csv"]).wcst
     assert features(table[table["participant"] == "0506"]) == {"color": ["blue", "red"], "shape": ["ring", "star"]}
     assert [len(names) for names in features(table[table["participant"] == "wsls-001"]).values()] == [4, 4, 4]
+
+
+@pytest.mark.parametrize("name", ["刘洋", "Zoë", "Ольга", "Ã©x"])
+def test_utf8_is_never_mistaken_for_another_encoding(tmp_path, name):
+    assert set(read(tmp_path, WPT.replace("s1", name)).wpt["participant"]) == {name}
+
+
+@pytest.fixture(scope="module")
+def long_log(simulated):
+    return pd.read_csv(next(simulated("wcst-human", "wsls", practice_trials=0).glob("data/*/*.csv")))
+
+
+def without_cards(table):
+    return table.drop(columns=table.filter(regex="^card").columns)
+
+
+@pytest.mark.parametrize("prepare", [pd.DataFrame.copy, without_cards])
+def test_a_mistyped_feature_is_refused_and_not_modelled(long_log, tmp_path, prepare):
+    table = prepare(long_log)
+    table.loc[7, "chosen_color"] = "rde"
+    with pytest.raises(RuleshiftError, match="row 9: chosen_color is 'rde'"):
+        read(tmp_path, table.to_csv(index=False))
+
+
+def test_a_choice_that_contradicts_the_cards_is_refused(long_log, tmp_path):
+    with pytest.raises(RuleshiftError, match=r"choice is \d, but that card"):
+        read(tmp_path, long_log.assign(choice=5 - long_log["choice"]).to_csv(index=False))
+
+
+@pytest.mark.parametrize("prepare", [pd.DataFrame.copy, without_cards])
+def test_the_chosen_position_is_not_a_dimension(long_log, tmp_path, prepare):
+    trials = read(tmp_path, prepare(long_log).assign(chosen_position=long_log["choice"]).to_csv(index=False))
+    assert list(features(trials.wcst)) == ["color", "shape", "pattern"]
+
+
+def test_a_feature_may_be_called_none(tmp_path):
+    table = read(tmp_path, WCST.replace("star", "none").replace(",,,0", ",None,None,0")).wcst
+    assert table["chosen_shape"].astype(object).fillna("").tolist() == ["none", "ring", "", "none", "none"]
+
+
+def test_lost_rows_and_lost_logs_are_reported(log, tmp_path):
+    cut, gone = copy_as(log, tmp_path, "cut", "real"), copy_as(log, tmp_path, "gone", "real")
+    cut.write_text("".join(cut.read_text().splitlines(keepends=True)[:-3]))
+    gone.unlink()
+    notes = " ".join(read_trials(tmp_path).notes)
+    assert "has 5 trials, but its session wrote 8" in notes
+    assert "is missing, though its record is there" in notes
+
+
+def test_a_pilot_is_not_merged_with_the_same_persons_real_session(log, tmp_path):
+    real, pilot = copy_as(log, tmp_path / "a", "p", "real"), copy_as(log, tmp_path / "b", "p", "pilot")
+    assert set(read_trials([real, pilot]).wcst["participant"]) == {"p", "p (pilot)"}

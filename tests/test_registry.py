@@ -86,3 +86,10 @@ def test_agents_are_not_added_to_a_study_of_real_participants(tmp_path):
     enrol(init_study(tmp_path, "wpt"), "p1")
     with pytest.raises(RuleshiftError, match="has real participants"):
         simulate(tmp_path, "random")
+
+
+def test_a_participant_whose_row_is_gone_is_not_given_new_conditions(tmp_path):
+    study = init_study(tmp_path, "wpt")
+    SessionLog(tmp_path, "1.10", "wpt", "real", ["trial"], {"conditions": study.cells[0]}).close("escape")
+    with pytest.raises(RuleshiftError, match="has sessions, but no row"):
+        enrol(study, "1.10")

@@ -172,9 +172,10 @@ def test_a_session_stopped_during_feedback_keeps_that_trial(screen, tmp_path, ho
 
 
 def test_a_real_session_is_refused_on_a_screen_that_keeps_no_time(screen, tmp_path):
-    study = init_study(tmp_path / "s", "wcst-human", {"refresh_hz": 20})
+    study = init_study(tmp_path / "s", "wcst-human", {"refresh_hz": 20, "number": 3})
     assert screen.start(study.folder, "--participant", "p1").wait(90) == 1
     assert "refresh_hz = 20" in screen.output
+    assert "no screen 3" in screen.output
     assert "measured = false" in screen.output
     assert not (study.folder / "data").exists()
     assert "p1" not in (study.folder / "participants.csv").read_text()

@@ -11,9 +11,11 @@ import numpy as np
 from ruleshift.analysis.compiled import compiled
 from ruleshift.analysis.iohmm import kernels
 from ruleshift.analysis.iohmm.kernels import FLOOR, Lanes
-from ruleshift.analysis.iohmm.merging import Merged
+from ruleshift.analysis.iohmm.merging import STRANDS, Merged
 from ruleshift.analysis.iohmm.sequences import Floats, Ints
 from ruleshift.analysis.iohmm.vectors import lanes_for
+
+_SLACK = 20_000  # tolerances that a leap may lose, about 2 nats for a person: the next steps soon make it up
 
 
 class Problem(NamedTuple):
@@ -21,15 +23,14 @@ class Problem(NamedTuple):
 
     states: int
     histories: int
-    tokens: Ints
-    pairs: Ints
-    uses: Floats
+    data: Merged
     rows: Ints
     prior: Floats
     matrices: Floats
     transposed: Floats
     gradient: Floats
     alpha: Floats
+    beta: Floats
     step_scale: Floats
     pair_scale: Floats
 
@@ -59,15 +60,13 @@ def maximise(
     data: Merged, states: int, histories: int, start: Floats, prior: Floats, tolerance: float, limit: int
 ) -> Result:
     """Climb from `start` until one iteration gains less than `tolerance` nats, or for `limit` iterations."""
-    lanes, count = lanes_for(states), 4 * histories + len(data.pairs)
+    width, idle, steps = len(lanes := lanes_for(states)), 4 * histories, len(data.tokens) + STRANDS
     rows = np.cumsum([0] + [states] * (1 + histories * states) + [2] * (states * histories))
-    matrices, transposed, gradient = (_aligned(count * len(lanes), len(lanes)) for _ in range(3))
-    alpha, scales = (
-        _aligned(len(data.tokens) + 1, len(lanes)),
-        (np.ones(len(data.tokens) + 1), np.ones(len(data.pairs))),
-    )
-    uses = _count_uses(data.tokens, data.pairs, count)
-    problem = Problem(states, histories, *data, uses, rows, prior, matrices, transposed, gradient, alpha, *scales)
+    matrices, transposed, gradient = (_aligned((idle + 1 + len(data.pairs)) * width, width) for _ in range(3))
+    for stack in (matrices, transposed):
+        stack[idle * width :][:width] = np.eye(width)
+    work = _aligned(steps, width), _aligned(steps, width), np.ones(steps), np.ones(len(data.pairs))
+    problem = Problem(states, histories, data, rows, prior, matrices, transposed, gradient, *work)
     return Result(*_squarem(lanes, problem, start.copy(), tolerance, limit))
 
 
@@ -78,30 +77,21 @@ def _aligned(rows: int, width: int) -> Floats:
     return spare[start : start + rows * width].reshape(rows, width)
 
 
-def _count_uses(tokens: Ints, pairs: Ints, count: int) -> Floats:
-    """How often each pair occurs in the chain, alone or inside another."""
-    uses = np.bincount(tokens, minlength=count).tolist()
-    for token, parts in reversed(list(enumerate(pairs.tolist(), start=count - len(pairs)))):
-        for part in parts:
-            uses[part] += uses[token]
-    return np.array(uses[count - len(pairs) :], dtype=float)
-
-
 @compiled
 def _iterate(lanes: Lanes, problem: Problem, parameters: Floats, updated: Floats) -> float:
     """One EM iteration from `parameters` into `updated`. Returns the log posterior of `parameters`."""
-    p, width = problem, len(lanes)
+    p, tokens, pairs, width = problem, problem.data.tokens, problem.data.pairs, len(lanes)
     initial, transition, choice = unpack(parameters, p.states, p.histories)
     kernels.fill_steps(p.matrices, initial, transition, choice)
     kernels.transpose(p.matrices, p.transposed, 4 * p.histories)
-    kernels.multiply_pairs(lanes, p.matrices, p.transposed, p.pairs, p.pair_scale)
-    objective = kernels.forward(lanes, p.matrices, p.tokens, p.alpha, p.step_scale)
-    for pair in range(len(p.pairs)):
+    kernels.multiply_pairs(lanes, p.matrices, p.transposed, pairs, p.pair_scale)
+    objective = kernels.forward(lanes, p.matrices, tokens, p.alpha, p.step_scale)
+    for pair in range(len(pairs)):
         if p.pair_scale[pair] != 1:
-            objective -= p.uses[pair] * np.log(p.pair_scale[pair])
+            objective -= p.data.uses[pair] * np.log(p.pair_scale[pair])
     p.gradient.fill(0)
-    kernels.backward(lanes, p.transposed, p.tokens, p.alpha, p.step_scale, p.gradient)
-    kernels.split_pairs(lanes, p.transposed, p.pairs, p.pair_scale, p.gradient)
+    kernels.backward(lanes, p.transposed, tokens, p.alpha, p.step_scale, p.beta, p.gradient)
+    kernels.split_pairs(lanes, p.transposed, pairs, p.pair_scale, p.gradient)
 
     # A probability times the log-likelihood's gradient for it is the expected count of its event.
     for index in range(len(parameters)):
@@ -137,7 +127,7 @@ def _normalise(values: Floats, rows: Ints, fallback: Floats) -> None:
 def _squarem(
     lanes: Lanes, problem: Problem, start: Floats, tolerance: float, limit: int
 ) -> tuple[Floats, float, int, bool]:
-    """Take two EM steps, leap along their path, and keep the leap only if it has not lost ground."""
+    """Take two EM steps, leap along their path, and keep the leap unless it has lost much ground."""
     once, twice, leap = np.empty_like(start), np.empty_like(start), np.empty_like(start)
     iterations, longest = 0, 1.0
     while True:
@@ -149,7 +139,7 @@ def _squarem(
         length = _leap(start, once, twice, longest, leap)
         _normalise(leap, problem.rows, twice)
         iterations += 1
-        if _iterate(lanes, problem, leap, start) >= after:
+        if _iterate(lanes, problem, leap, start) >= after - _SLACK * tolerance:
             longest *= 2 if length == longest else 1
         else:
             start, twice = twice, start

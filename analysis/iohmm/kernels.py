@@ -38,39 +38,45 @@ def transpose(matrices: Floats, transposed: Floats, count: int) -> None:
 
 @compiled
 def forward(lanes: Lanes, matrices: Floats, tokens: Ints, alpha: Floats, scale: Floats) -> float:
-    """Return the log-likelihood. alpha[t + 1] becomes proportional to p(state at t | steps up to t).
+    """Return the log-likelihood of S interleaved chains, in which step t + S follows step t.
 
-    `alpha` is (T + 1, W) and `scale` (T + 1,). scale[t] is the factor that alpha[t + 1] was multiplied by, and
-    the last one would make the last alpha sum to 1.
+    `alpha` is (T + S, W), and alpha[t + S] becomes proportional to p(state at t | steps up to t). `scale` is
+    (T + S,): the factor that each step's alpha was given, and then those that would make the last ones sum to 1.
     """
-    alpha[0] = 0
-    alpha[0, 0] = 1  # any state will do, since a first symbol's rows are all alike
-    belief, loglik = load(lanes, alpha, 0), 0.0
+    strands, loglik = len(alpha) - len(tokens), 0.0
+    for strand in range(strands):
+        for i in range(len(lanes)):
+            alpha[strand, i] = i == 0  # any state will do, since a first symbol's rows are all alike
     for t in range(len(tokens)):
-        belief = times(belief, matrices, tokens[t])
+        belief = times(load(lanes, alpha, t), matrices, tokens[t])
         scale[t] = 1
         if total(belief) < _SMALL:
             loglik += np.log(total(belief))
             scale[t] = 1 / total(belief)
             belief = scaled(belief, scale[t])
-        store(alpha, t + 1, belief)
-    scale[-1] = 1 / total(belief)
-    return loglik + np.log(total(belief))
+        store(alpha, t + strands, belief)
+    for t in range(len(tokens), len(alpha)):
+        scale[t] = 1 / total(load(lanes, alpha, t))
+        loglik -= np.log(scale[t])
+    return loglik
 
 
 @compiled
-def backward(lanes: Lanes, transposed: Floats, tokens: Ints, alpha: Floats, scale: Floats, gradient: Floats) -> None:
-    """After `forward`: add the log-likelihood's gradient for each matrix to `gradient`.
+def backward(
+    lanes: Lanes, transposed: Floats, tokens: Ints, alpha: Floats, scale: Floats, beta: Floats, gradient: Floats
+) -> None:
+    """After `forward`: fill `beta`, and add the log-likelihood's gradient for each matrix to `gradient`.
 
-    alpha[t + 1] is replaced by beta, such that their product was p(state at t | all steps).
+    alpha[t + S] × beta[t + S] is then p(state at t | all steps).
     """
-    alpha[-1] = scale[-1]
-    future = load(lanes, alpha, len(tokens))
+    strands = len(alpha) - len(tokens)
+    for t in range(len(tokens), len(alpha)):
+        for i in range(len(lanes)):
+            beta[t, i] = scale[t]
     for t in range(len(tokens) - 1, -1, -1):
-        store(alpha, t + 1, future)
-        future = scaled(future, scale[t])
+        future = scaled(load(lanes, beta, t + strands), scale[t])
         add_outer(gradient, tokens[t], load(lanes, alpha, t), future)
-        future = times(future, transposed, tokens[t])
+        store(beta, t, times(future, transposed, tokens[t]))
 
 
 @compiled
@@ -106,6 +112,19 @@ def split_pairs(lanes: Lanes, transposed: Floats, pairs: Ints, scale: Floats, gr
             store(gradient, left, plus(load(lanes, gradient, left), scaled(share, scale[pair])))
             share = times(load(lanes, transposed, left), gradient, token)
             store(gradient, right, plus(load(lanes, gradient, right), scaled(share, scale[pair])))
+
+
+@compiled
+def predict(chances: Floats, chain: Ints, alpha: Floats) -> Floats:
+    """After `forward`: p(chosen | earlier steps). chances[symbol, i] is p(its choice | state i the step before)."""
+    chosen = np.empty(len(chain))
+    for t in range(len(chain)):
+        weighted = size = 0.0
+        for i in range(chances.shape[1]):
+            weighted += alpha[t, i] * chances[chain[t] | 1, i]
+            size += alpha[t, i]
+        chosen[t] = weighted / size
+    return chosen
 
 
 @compiled

@@ -1,6 +1,6 @@
 """The IOHMM-GLM, and what it infers from trials."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TypeAlias
 
@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ruleshift.analysis.iohmm import kernels
-from ruleshift.analysis.iohmm.sequences import MAX_LAG, Floats, Ints, Sequences
+from ruleshift.analysis.iohmm.sequences import MAX_LAG, Floats, Ints, Sequences, extend_history
 from ruleshift.analysis.iohmm.vectors import lanes_for
 from ruleshift.participants.errors import RuleshiftError
 
@@ -61,6 +61,10 @@ class Model:
         return self.choice.shape[1].bit_length() // 2
 
     @property
+    def free_parameters(self) -> int:
+        return self.states - 1 + len(self.transition) * self.states**2
+
+    @property
     def labels(self) -> tuple[str, ...]:
         return self.names or tuple(f"state_{number}" for number in range(1, self.states + 1))
 
@@ -85,9 +89,9 @@ class Model:
         data = self.sequences(trials)
         chain, transposed = data.chain, np.zeros_like(self._matrices)
         _, alpha, scale = self._forward(chain)
-        beta = alpha.copy()
+        beta = np.empty_like(alpha)
         kernels.transpose(self._matrices, transposed, len(self.steps))
-        kernels.backward(lanes_for(self.states), transposed, chain, beta, scale, np.zeros_like(transposed))
+        kernels.backward(lanes_for(self.states), transposed, chain, alpha, scale, beta, np.zeros_like(transposed))
         return self._by_state(data, (alpha * beta)[1:])
 
     def viterbi(self, trials: Data) -> pd.DataFrame:
@@ -102,10 +106,35 @@ class Model:
     def predict(self, trials: Data) -> pd.DataFrame:
         """p(feature is chosen | earlier trials only), shaped like `viterbi`."""
         data = self.sequences(trials)
-        chain = data.chain
-        belief = self._forward(chain)[1][:-1, : self.states]
-        chosen = np.einsum("ti,ti->t", belief, self.steps.sum(axis=2)[chain | 1]) / belief.sum(axis=1)
-        return pd.DataFrame(data.unchain(chosen), index=data.index, columns=data.features)
+        return pd.DataFrame(self.predictions(data), index=data.index, columns=data.features)
+
+    def predictions(self, data: Sequences) -> Floats:
+        """`predict`, as an array (T, F)."""
+        return data.unchain(kernels.predict(self.steps.sum(axis=2), data.chain, self._forward(data.chain)[1]))
+
+    def sample(self, trials: Data, rng: np.random.Generator) -> tuple[Sequences, Ints]:
+        """Draw new feature choices, and their states (T, F), under the rewards of `trials`.
+
+        Features are drawn independently, as the model assumes, so they need not make up a card. The result can
+        be scored and fitted like trials. To play the task itself, see `agent.ModelAgent`.
+        """
+        data = self.sequences(trials)
+        history, chosen, states = data.history.copy(), data.chosen.copy(), np.zeros_like(data.history)
+        for t, first in enumerate(data.first):
+            if not first:
+                history[t] = extend_history(history[t - 1], chosen[t - 1], data.history[t] % 2, self.lag)
+            chances = self.initial if first else self.transition[history[t], states[t - 1]]
+            states[t] = (chances.cumsum(axis=-1)[..., :-1] < rng.random((history.shape[1], 1))).sum(axis=1)
+            chosen[t] = rng.random(history.shape[1]) < self.choice[states[t], history[t]]
+        return replace(data, history=history, chosen=chosen), states
+
+    def aic(self, trials: Data) -> float:
+        return 2 * self.free_parameters - 2 * self.score(trials)
+
+    def bic(self, trials: Data) -> float:
+        """With each feature on each trial as one observation."""
+        data = self.sequences(trials)
+        return self.free_parameters * np.log(max(data.chosen.size, 1)) - 2 * self.score(data)
 
     @property
     def steps(self) -> Floats:

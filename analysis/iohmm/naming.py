@@ -10,6 +10,7 @@ from ruleshift.analysis.iohmm.model import NAMES, Data, Model
 from ruleshift.analysis.iohmm.sequences import Floats, Sequences
 
 PERSIST_FLOOR = 0.7
+_LEAST_GAIN, _LEAST_GAIN_A_CHOICE = 10, 0.005  # nats; learners gain about ten times the second
 
 
 def choice_by_state(model: Model, trials: Data) -> Floats:
@@ -26,14 +27,22 @@ def name_states(model: Model, trials: Data) -> Model:
     """Name a model's four sorted states, if they support it for this participant.
 
     Persist must reach 0.7, preferred must lie between that state and chance, and the other two below chance.
+    The model must also explain the choices clearly better than a constant probability does.
     """
     data = model.sequences(trials)
-    if model.states == len(NAMES):
+    if model.states == len(NAMES) and _beats_random_choice(model, data):
         persist, preferred, random, avoid = choice_by_state(model, data)
         if persist >= PERSIST_FLOOR and persist > preferred > data.chance > np.maximum(random, avoid):
             # Every analysis treats the last two alike, so which is lower may differ between participants.
             return replace(_reorder(model, [0, 1, 2, 3] if random >= avoid else [0, 1, 3, 2]), names=NAMES)
     return replace(model, names=None)
+
+
+def _beats_random_choice(model: Model, data: Sequences) -> bool:
+    """Hidden states can imitate a random player, and with a prior they then look like a learner's."""
+    counts = np.bincount(data.chosen.ravel())
+    constant = sum(count * np.log(count / counts.sum()) for count in counts if count)
+    return model.score(data) - constant > max(_LEAST_GAIN, _LEAST_GAIN_A_CHOICE * counts.sum())
 
 
 def _choice_by_state(model: Model, data: Sequence[Sequences]) -> Floats:

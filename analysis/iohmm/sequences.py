@@ -1,6 +1,7 @@
 """Trials as the model sees them: for each feature, a sequence of (history, chosen) symbols."""
 
-from dataclasses import dataclass
+import hashlib
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -8,8 +9,9 @@ import numpy as np
 import numpy.typing as npt
 import pandas as pd
 
+from ruleshift.participants.deck import features
 from ruleshift.participants.errors import RuleshiftError
-from ruleshift.participants.table import WCST_SESSION, features
+from ruleshift.participants.table import WCST_SESSION
 
 Floats = npt.NDArray[np.float64]
 Ints = npt.NDArray[np.int64]
@@ -38,6 +40,8 @@ def encode(history: Ints, chosen: Bools, first: npt.ArrayLike, lag: int) -> Ints
 class Sequences:
     """One participant's modelled trials (T), for each feature (F)."""
 
+    participant: str
+    species: str
     trials: pd.DataFrame
     dimensions: dict[str, list[str]]
     lag: int
@@ -56,6 +60,10 @@ class Sequences:
         if (count := trials["participant"].nunique()) != 1:
             raise RuleshiftError(f"These trials are of {count} participants; a model describes one.")
         dimensions = features(trials)
+        if not all(dimensions.values()):
+            raise RuleshiftError(
+                f"{trials['participant'].iloc[0]} has no choices and no cards, so the features are unknown."
+            )
         chosen = np.zeros((len(trials), 0), dtype=bool)
         for dimension, names in dimensions.items():
             codes = pd.Index(names).get_indexer(trials[f"chosen_{dimension}"])
@@ -70,7 +78,8 @@ class Sequences:
         history = np.zeros((len(rows), chosen.shape[1]), dtype=np.int64)
         for back in range(lag, 0, -1):
             history = extend_history(history, chosen[rows - back], rewarded[rows - back], lag)
-        return cls(trials.iloc[rows], dimensions, lag, history, chosen[rows], position[rows] == skip)
+        who = trials["participant"].iloc[0], trials["species"].iloc[0]
+        return cls(*who, trials.iloc[rows], dimensions, lag, history, chosen[rows], position[rows] == skip)
 
     @property
     def features(self) -> list[str]:
@@ -79,16 +88,29 @@ class Sequences:
     @property
     def chance(self) -> float:
         """How often a random choice has a given feature."""
-        return len(self.dimensions) / max(len(self.features), 1)
+        return len(self.dimensions) / len(self.features)
 
     @cached_property
     def index(self) -> pd.MultiIndex:
         return pd.MultiIndex.from_frame(self.trials[[*WCST_SESSION, "trial"]])
 
-    @property
+    @cached_property
     def chain(self) -> Ints:
         """All sequences end to end, feature by feature. Their first symbols keep them independent."""
         return encode(self.history, self.chosen, self.first[:, None], self.lag).T.ravel()
+
+    @cached_property
+    def fingerprint(self) -> bytes:
+        """Changes if a choice, a reward or a card does."""
+        cards = pd.util.hash_pandas_object(self.trials.filter(regex=r"^(trial$|card\d)"), index=False)
+        return hashlib.blake2b(self.chain.tobytes() + cards.to_numpy().tobytes()).digest()
+
+    def take(self, rows: Ints) -> "Sequences":
+        """These trials, in this order. Each keeps its true history, and states start afresh after a jump."""
+        first = self.first[rows] | (np.diff(rows, prepend=-2) != 1)
+        return replace(
+            self, trials=self.trials.iloc[rows], history=self.history[rows], chosen=self.chosen[rows], first=first
+        )
 
     def unchain(self, values: npt.NDArray[Any]) -> npt.NDArray[Any]:
         """Values for each step of the chain, shaped (T, F, ...)."""

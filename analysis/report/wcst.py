@@ -3,6 +3,7 @@
 from ruleshift.analysis.categories import CATEGORIES
 from ruleshift.analysis.figures import wcst as figures
 from ruleshift.analysis.iohmm import population
+from ruleshift.analysis.iohmm.naming import PERSIST_FLOOR
 from ruleshift.analysis.report.section import Plate, Section, Table, count, mean_and_sem
 from ruleshift.analysis.wcst import WcstResults
 
@@ -48,17 +49,30 @@ def wcst_section(results: WcstResults) -> Section:
     return section
 
 
-def _methods(results: WcstResults) -> list[str]:
-    fitting = (
-        "It had four states and a history of one trial, and was fitted by expectation maximisation: first to all "
-        "participants of a species together, from an ordered start, and then to each, under a Dirichlet prior of "
-        f"{population.PSEUDO_COUNTS} pseudo-counts a row centred on the pooled model. A species with fewer than "
-        f"{population.SMALL_POOL:,} trials took the built-in model, fitted to the public data of Goudar et al., as its "
-        "pooled model. States were named persist, preferred, random and avoid by their choice probability, if the "
-        "first reached 0.7, the second was above chance and the others were below it."
-        if results.fitted
-        else "Stored models were used with the state names that they had, and none was fitted."
+def _fitting(results: WcstResults) -> str:
+    if not results.fitted:
+        return "Stored models were used with the state names that they had, and none was fitted."
+    procedure = (
+        f"to each participant alone, keeping the best of {results.restarts} random starts (seed {results.seed}). "
+        "States found in this way need not mean the same in everyone."
+        if results.restarts
+        else (
+            "first to all participants of a species together, and then to each, under a Dirichlet prior of "
+            f"{population.PSEUDO_COUNTS} pseudo-counts a row centred on the pooled model. The pooled fit started from "
+            "ordered states; for four features a dimension, it had a prior of the same weight, centred on a blend of "
+            f"that start ({population.BLEND:.0%}) with a model of the public data of Goudar et al."
+        )
     )
+    return (
+        f"It had four states and a history of one trial, and was fitted by expectation maximisation: {procedure} "
+        "States were named persist, preferred, random and avoid by their choice probability, if the first reached "
+        f"{PERSIST_FLOOR}, the second was above chance and the others were below it, and if the model beat random "
+        "choice."
+    )
+
+
+def _methods(results: WcstResults) -> list[str]:
+    decks = dict.fromkeys(", ".join(path.columns) for path in results.paths.values())
     return [
         "A block is a run of trials under one rule. Each session's first block, and blocks that end short of the "
         "criterion, were left out. A criterion written 5 or 8 of 10 means 5 correct in a row, or 8 of the last 10; "
@@ -66,7 +80,8 @@ def _methods(results: WcstResults) -> list[str]:
         "block's length less the window in which the criterion was met, and at least 0. A trial without a choice is "
         "an error.",
         "Feature choices were described by an input-output hidden Markov model with GLM emissions (Goudar et al., "
-        f"Comparing rapid rule-learning strategies in humans and monkeys). {fitting} States were decoded by the "
-        "Viterbi algorithm, and each trial of a kept block was put in one of the paper's six categories. "
+        f"Comparing rapid rule-learning strategies in humans and monkeys). {_fitting(results)} States were decoded by "
+        "the Viterbi algorithm, and each trial of a kept block was put in one of the paper's six categories. "
         "Log-likelihoods are totals, in nats.",
+        f"The features modelled were {'; or '.join(decks)}.",
     ]

@@ -73,7 +73,12 @@ def open_rig(study: Study, pilot: bool, warn: Callable[[str], None]) -> Iterator
         keys = Keys()
         refresh = checks.measure_refresh(lambda: window.flip(()))
         unsteady = checks.refresh_problems(refresh, screen)
-        object_to([*unsteady, *checks.geometry_problems(window.size_px, screen)])
+        absent = (
+            []
+            if window.on_its_screen
+            else [f"There is no screen {screen.number}. Connect it, or correct number in rig.toml."]
+        )
+        object_to([*absent, *unsteady, *checks.geometry_problems(window.size_px, screen)])
         display = FrameDisplay(
             window,
             keys,
@@ -95,12 +100,13 @@ def open_rig(study: Study, pilot: bool, warn: Callable[[str], None]) -> Iterator
 
 @contextmanager
 def _signals_stop(display: FrameDisplay) -> Iterator[None]:
-    """Make Ctrl-C and a polite kill act like Escape, so that neither lands between an answer and its row."""
+    """Make Ctrl-C, a closed terminal and a polite kill act like Escape, which never loses an answer."""
 
     def stop(*_: object) -> None:
         display.stop_reason = "interrupted"
 
-    heard = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
+    signals = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK") if hasattr(signal, name)]
+    heard = signals if threading.current_thread() is threading.main_thread() else []
     before = {number: signal.signal(number, stop) for number in heard}
     try:
         yield

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ruleshift.experiments.devices.virtual import Agent, figures
+from ruleshift.experiments.agent import Agent, figures
 from ruleshift.stimuli.cards import FEATURES, Card
 from ruleshift.stimuli.scene import Scene
 

@@ -35,7 +35,7 @@ class Criterion:
         """Read 'human', 'monkey', or three numbers as in '5 or 8 of 10' and '5,8/10'."""
         if (protocol := f"wcst-{text.strip().lower().removeprefix('wcst-')}") in protocols.NAMES:
             return cls(**protocols.template(protocol).unwrap()["criterion"])
-        if not (match := re.fullmatch(r"\s*(\d+)[^\d.]+(\d+)[^\d.]+(\d+)\s*", text)):
+        if not (match := re.fullmatch(r"\s*(\d+)\s*(?:or|,)\s*(\d+)\s*(?:of|/)\s*(\d+)\s*", text.lower())):
             raise RuleshiftError(f"The criterion is {text!r}; expected human, monkey, or one like '5 or 8 of 10'.")
         return cls(*map(int, match.groups()))
 

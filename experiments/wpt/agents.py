@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from ruleshift.experiments.devices.virtual import Agent, figures
+from ruleshift.experiments.agent import Agent, figures
 from ruleshift.experiments.wpt.rules import PATTERNS, pattern, units
 from ruleshift.stimuli.scene import Scene
 from ruleshift.stimuli.shapes import Cue, Weather
