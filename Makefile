@@ -17,7 +17,7 @@ SYSTEM := xvfb xdotool xauth x11-xkb-utils libjack-jackd2-0 libasound2-dev libgl
 	libglu1-mesa libfontconfig1 fonts-dejavu-core
 
 comma := ,
-.PHONY: demo test system
+.PHONY: demo test benchmarks system
 
 demo: .venv/analysis.stamp
 	$(BIN)/ruleshift demo
@@ -27,6 +27,11 @@ test: system .venv/test.stamp
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/pytest
+
+benchmarks: | $(BIN)/pip
+	$(INSTALL) '.[benchmark]'
+	$(BIN)/python benchmarks/scaling.py
+	$(BIN)/python benchmarks/against_dynamax.py $(TABLE)
 
 system:
 	@dpkg -s $(SYSTEM) >/dev/null 2>&1 || { $(call apt_install,$(SYSTEM)); }

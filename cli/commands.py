@@ -1,5 +1,7 @@
 """The commands. Each imports what it needs when it runs, so that --help is quick."""
 
+import atexit
+import gc
 from importlib import metadata
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -33,9 +35,14 @@ def _print_version(asked: bool) -> None:
 
 @app.callback()
 def _root(
+    context: typer.Context,
     _: Annotated[bool, Option("--version", help="Print the version.", callback=_print_version, is_eager=True)] = False,
 ) -> None:
     """Run and analyse rule-learning experiments: card sorting (WCST) and weather prediction (WPT)."""
+    if context.invoked_subcommand != "run":
+        # Looking for cycles while the big libraries load and unload would be a fifth of a short command.
+        gc.set_threshold(200_000)
+        atexit.register(gc.freeze)
 
 
 @app.command()
