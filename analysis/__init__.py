@@ -4,10 +4,10 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from ruleshift.analysis.blocks import score_blocks
     from ruleshift.analysis.grid import cross_validate
     from ruleshift.analysis.pipeline import analyze
-    from ruleshift.analysis.wcst import analyze_wcst
+    from ruleshift.analysis.wcst.blocks import score_blocks
+    from ruleshift.analysis.wcst.results import analyze_wcst
     from ruleshift.analysis.wpt import analyze_wpt
 
 # Loaded on first use, so that a script which only fits models does not wait for matplotlib.
@@ -16,7 +16,7 @@ _MODULES = {
     "analyze_wcst": "wcst",
     "analyze_wpt": "wpt",
     "cross_validate": "grid",
-    "score_blocks": "blocks",
+    "score_blocks": "wcst",
 }
 __all__ = ["analyze", "analyze_wcst", "analyze_wpt", "cross_validate", "score_blocks"]
 

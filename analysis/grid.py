@@ -73,7 +73,7 @@ def cross_validate(
     with workers(jobs, cluster) as executor:
         table = pd.DataFrame([row for rows in run_jobs(cells, executor, journal, progress) for row in rows])
     people = trials.drop_duplicates("participant").set_index("participant")
-    table["group"] = table["participant"].map(group_labels(people, people["species"]))
+    table["group"] = table["participant"].map(group_labels(people))
 
     grid = Grid(table, notes + _notes(table, too_short))
     if journal:

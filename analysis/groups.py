@@ -2,24 +2,28 @@
 
 import pandas as pd
 
-
-def group_labels(trials: pd.DataFrame, base: pd.Series) -> pd.Series:
-    """For each trial, `base` with a mark for whatever is not a real session: 'human (simulated wsls)'."""
-    agent = (" " + trials["agent"].astype("string")).fillna("")
-    mark = (" (" + trials["source"].astype("string") + agent + ")").where(trials["source"] != "real", "")
-    return (base.astype("string") + mark).astype(object)
+UNKNOWN = "unknown"
 
 
-def split_by(base: pd.Series, setting: pd.Series) -> pd.Series:
-    """`base`, with the value of `setting` added wherever that varies within it: 'human, 5 or 8 of 10'."""
-    varies = setting.groupby(base).transform("nunique") > 1
-    return base.mask(varies & setting.notna(), base + ", " + setting.astype("string"))
+def group_labels(units: pd.DataFrame, setting: pd.Series | None = None) -> pd.Series:
+    """A label for each participant or run: their `group`, if there is that column, and otherwise their species.
+
+    Species and `setting` are added where they vary within a group, and so is whatever is not a real session:
+    'human, 5 or 8 of 10 (simulated wsls)'.
+    """
+    labels = units["species"].astype("string")
+    if "group" in units:
+        labels = _split(units["group"].astype("string").fillna(UNKNOWN), labels)
+    if setting is not None:
+        labels = _split(labels, setting.astype("string"))
+    agent = (" " + units["agent"].astype("string")).fillna("").where(units["agent"] != units["species"], "")
+    mark = (" (" + units["source"].astype("string") + agent + ")").where(units["source"] != "real", "")
+    return (labels + mark).astype(object)
 
 
-def sessions_that_differ(trials: pd.DataFrame, column: str) -> list[str]:
-    """The participants whose sessions have more than one value in `column`."""
-    counts = trials.groupby("participant", sort=False)[column].nunique()
-    return list(counts.index[counts > 1])
+def _split(labels: pd.Series, setting: pd.Series) -> pd.Series:
+    varies = setting.groupby(labels).transform("nunique") > 1
+    return labels.mask(varies & setting.notna(), labels + ", " + setting)
 
 
 def listing(names: list[str], most: int = 8) -> str:

@@ -5,13 +5,16 @@ from os import PathLike
 from pathlib import Path
 
 from ruleshift.analysis.figures.style import save
+from ruleshift.analysis.grid import cross_validate
 from ruleshift.analysis.iohmm import load_models, save_models
 from ruleshift.analysis.progress import Progress, silent
+from ruleshift.analysis.report.grid import grid_section
 from ruleshift.analysis.report.page import write_report
 from ruleshift.analysis.report.quality import quality_notes
+from ruleshift.analysis.report.section import Section
 from ruleshift.analysis.report.wcst import wcst_section
 from ruleshift.analysis.report.wpt import wpt_section
-from ruleshift.analysis.wcst import WcstResults, analyze_wcst
+from ruleshift.analysis.wcst import WcstResults, analyze_wcst, wsls_agent
 from ruleshift.analysis.wpt import WptResults, analyze_wpt
 from ruleshift.experiments.wcst.rules import Criterion
 from ruleshift.participants.reader import Paths, read_trials
@@ -35,6 +38,8 @@ def analyze(
     *,
     models: str | PathLike[str] | None = None,
     criterion: Criterion | str | None = None,
+    group: str | None = None,
+    grid: bool = False,
     pilots: bool = False,
     restarts: int = 0,
     seed: int = 0,
@@ -42,45 +47,67 @@ def analyze(
 ) -> Analysis:
     """Analyse studies, logs or trial tables of either task, and write everything to the folder `out`.
 
-    `models` names a models.json to use in place of fitting. `criterion` rescores every WCST session: 'human',
-    'monkey', or one like '5 or 8 of 10'. `pilots` includes the studies' pilot sessions. With `restarts`,
-    each WCST participant is fitted by the paper's procedure: the best of that many random starts, from `seed`.
+    Parameters
+    ----------
+    models
+        A models.json to use in place of fitting.
+    criterion
+        Scores every WCST session by 'human', 'monkey', or one like '5 or 8 of 10'.
+    group
+        A column of the registry or the tables, to compare in place of species.
+    grid
+        Adds the cross-validation over states and lag.
+    pilots
+        Includes the studies' pilot sessions.
+    restarts
+        Fits each WCST participant as the paper did: alone, keeping the best of this many random starts.
+    seed
+        Fixes every random start, resampling and simulation.
     """
     stored = None if models is None else load_models(models)
-    trials, out = read_trials(paths, pilots=pilots), Path(out)
+    trials, out = read_trials(paths, pilots=pilots, group=group), Path(out)
     for folder in ("tables", "figures"):
         (out / folder).mkdir(parents=True, exist_ok=True)
-    wcst = (
-        None
-        if trials.wcst.empty
-        else analyze_wcst(trials.wcst, stored, criterion, restarts=restarts, seed=seed, progress=progress)
-    )
-    wpt = None if trials.wpt.empty else analyze_wpt(trials.wpt, progress=progress)
-    sections = [*([wcst_section(wcst)] if wcst else []), *([wpt_section(wpt)] if wpt else [])]
-    results = [result for result in (wcst, wpt) if result]
-    notes = [*quality_notes(trials.records), *trials.notes, *(note for result in results for note in result.notes)]
 
-    written = set()
-    if wcst and not (models and Path(models).resolve() == (out / "models.json").resolve()):
+    wcst, wpt, sections = None, None, []
+    if len(trials.wcst):
+        wcst = analyze_wcst(trials.wcst, stored, criterion, restarts=restarts, seed=seed, progress=progress)
+        sections.append(wcst_section(wcst))
+        if grid:
+            tables = [trials.wcst, *(own.trials for own in wsls_agent(seed).decoded.values())]
+            sections.append(grid_section(*(cross_validate(table, seed=seed, progress=progress) for table in tables)))
+    if len(trials.wpt):
+        wpt = analyze_wpt(trials.wpt, progress=progress)
+        sections.append(wpt_section(wpt))
+
+    written = _write(sections, out, progress)
+    if models and Path(models).resolve() == (out / "models.json").resolve():
+        written.add("models.json")  # it may hold more participants than were analysed
+    elif wcst:
         save_models(wcst.models, out / "models.json")
         written.add("models.json")
-    for result in results:
-        for name, table in result.tables.items():
-            write_table(table, out / "tables" / f"{name}.csv")
-            written.add(f"tables/{name}.csv")
-    for plate in progress("Drawing")([plate for section in sections for plate in section.plates]):
-        save(plate.figure, out / "figures" / plate.name)
-        written |= {f"figures/{plate.name}.png", f"figures/{plate.name}.pdf"}
-    _remove_stale(out, written, models)
-    report = write_report(out, sections, notes, trials.records)
+    _remove_stale(out, written)
+    notes = [*quality_notes(trials.records), *trials.notes, *(note for section in sections for note in section.notes)]
+    report = write_report(out, sections, notes, trials.records, seed)
     return Analysis(report, wcst, wpt, [finding for section in sections for finding in section.findings], notes)
 
 
-def _remove_stale(out: Path, written: set[str], models: str | PathLike[str] | None) -> None:
+def _write(sections: list[Section], out: Path, progress: Progress) -> set[str]:
+    written = set()
+    for name, table in (item for section in sections for item in section.files.items()):
+        write_table(table, out / "tables" / f"{name}.csv")
+        written.add(f"tables/{name}.csv")
+    for plate in progress("Drawing")([plate for section in sections for plate in section.plates]):
+        save(plate.figure, out / "figures" / plate.name)
+        written |= {f"figures/{plate.name}.png", f"figures/{plate.name}.pdf"}
+    return written
+
+
+def _remove_stale(out: Path, written: set[str]) -> None:
     """Remove the files that an earlier analysis wrote here and this one did not, and only those."""
     manifest = out / _MANIFEST
     earlier = set(manifest.read_text(encoding="utf-8").split()) if manifest.exists() else set()
-    for path in [*out.glob("tables/*"), *out.glob("figures/*"), *([] if models else out.glob("models.json"))]:
+    for path in [*out.glob("tables/*"), *out.glob("figures/*"), *out.glob("models.json")]:
         if path.relative_to(out).as_posix() in earlier - written:
             path.unlink()
     manifest.write_text("\n".join(sorted(written)), encoding="utf-8")

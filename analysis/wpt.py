@@ -13,7 +13,7 @@ from ruleshift.analysis.dlr.comparison import (
     mean_entropy_bits,
 )
 from ruleshift.analysis.dlr.evidence import Fit, Prior
-from ruleshift.analysis.groups import group_labels, listing, split_by
+from ruleshift.analysis.groups import group_labels, listing
 from ruleshift.analysis.progress import Progress, silent
 from ruleshift.participants.table import WPT_RUN
 
@@ -34,11 +34,12 @@ class WptResults:
 def analyze_wpt(trials: pd.DataFrame, prior: Prior = DEFAULT_PRIOR, progress: Progress = silent) -> WptResults:
     """Score each run, which is one participant's trials of one task, and compare the models on it."""
     runs, by_run = run_accuracy(trials), trials.groupby(WPT_RUN, sort=False)
-    origin = by_run[["species", "weather_map", "source", "agent"]].first().reset_index()
-    runs["source"], runs["group"] = (
-        origin["source"],
-        group_labels(origin, split_by(origin["species"], origin["weather_map"])),
+    origin = (
+        by_run[[*trials.columns.intersection(["species", "weather_map", "source", "agent", "group"])]]
+        .first()
+        .reset_index()
     )
+    runs["source"], runs["group"] = (origin["source"], group_labels(origin, origin["weather_map"]))
     models, verdicts = [], []
     for key in progress("Fitting")(list(runs[WPT_RUN].itertuples(index=False, name=None))):
         fits, probabilities = fit_run(trials.iloc[by_run.indices[key]], prior)

@@ -21,7 +21,7 @@ StudyFolder = Annotated[Path, Argument(metavar="STUDY", help="The study's folder
 Inputs = Annotated[list[Path], Argument(metavar="PATH...", help="Study folders, session logs or trial tables.")]
 Out = Annotated[Path, Option(metavar="DIR", help="The folder to write to.")]
 Pilots = Annotated[bool, Option("--pilots", help="Include the studies' pilot sessions.")]
-Seed = Annotated[int, Option(metavar="S", help="Fixes the random starts.")]
+Seed = Annotated[int, Option(metavar="S", help="Fixes random starts and resampling.")]
 Changes = Annotated[
     list[str] | None, Option("--set", metavar="KEY=VALUE", help="Change a setting, as in trials=40. Can be repeated.")
 ]
@@ -126,6 +126,12 @@ def analyze(
     criterion: Annotated[
         str | None, Option(metavar="C", help="Rescore by human, monkey, or one like '5 or 8 of 10'.")
     ] = None,
+    group: Annotated[
+        str | None, Option(metavar="COLUMN", help="Compare this column of participants.csv, not species.")
+    ] = None,
+    grid: Annotated[
+        bool, Option("--grid", help="Add the cross-validation over states and lag. It takes minutes.")
+    ] = False,
     pilots: Pilots = False,
     restarts: Annotated[
         int, Option(metavar="N", help="Fit as the paper did: each alone, the best of N random starts.")
@@ -141,6 +147,8 @@ def analyze(
             out,
             models=models,
             criterion=criterion,
+            group=group,
+            grid=grid,
             pilots=pilots,
             restarts=restarts,
             seed=seed,

@@ -14,6 +14,7 @@ from ruleshift.participants.deck import false_dimensions
 from ruleshift.participants.errors import RuleshiftError
 from ruleshift.participants.ids import likeness, tidy_id
 from ruleshift.participants.records import Record, read_record
+from ruleshift.participants.registry import FILE_NAME, Entry, Registry
 from ruleshift.participants.table import task_of, tidy_wcst, tidy_wpt
 
 Paths = str | PathLike[str] | Iterable[str | PathLike[str]]
@@ -31,16 +32,19 @@ class Trials:
     """What was left out, and why."""
 
 
-def read_trials(paths: Paths, *, pilots: bool = False) -> Trials:
+def read_trials(paths: Paths, *, pilots: bool = False, group: str | None = None) -> Trials:
     """Read study folders, session logs and trial tables.
 
     Practice trials and aborted attempts are set aside. A folder's pilot sessions are read only with `pilots`,
-    and its simulated sessions only if it has no others. A file that is named is always read.
+    and its simulated sessions only if it has no others. A file that is named is always read. `group` names
+    a column of the tables, or of the participants.csv that goes with them, to be kept as the column `group`.
     """
     trials = Trials()
     sheets: dict[str, list[pd.DataFrame]] = {"wcst": [], "wpt": []}
     origins: dict[str, list[tuple[Path, Record]]] = {"wcst": [], "wpt": []}
     seen: set[Path] = set()
+    column = sheet.column_name(group or "")
+    registries: dict[Path, dict[str, Entry]] = {}
     for given in map(Path, [paths] if isinstance(paths, str | PathLike) else paths):
         for path, record in _files(given, pilots, trials.notes).items():
             if path.resolve() not in seen:
@@ -51,6 +55,10 @@ def read_trials(paths: Paths, *, pilots: bool = False) -> Trials:
                     if task == "wcst" and (ignored := false_dimensions(cells)):
                         trials.notes.append(f"{path.name}: {', '.join(ignored)} is not taken for a dimension.")
                         cells = cells.drop(columns=ignored)
+                    if column:
+                        cells = cells.assign(group=_group_cells(cells, column, path, record, registries))
+                    else:
+                        cells = cells.drop(columns="group", errors="ignore")
                     sheets[task].append(cells if "session" in cells else cells.assign(session="1"))
                     origins[task].append((path, record))
     for task, tidy in (("wcst", tidy_wcst), ("wpt", tidy_wpt)):
@@ -60,7 +68,19 @@ def read_trials(paths: Paths, *, pilots: bool = False) -> Trials:
                 setattr(trials, task, tidy(cells))
     if trials.wcst.empty and trials.wpt.empty:
         raise RuleshiftError(" ".join(["There are no trials to analyse.", *trials.notes]))
+    if column and all(table.empty or table["group"].isna().all() for table in (trials.wcst, trials.wpt)):
+        raise RuleshiftError(
+            f"--group {group}: neither the tables nor their participants.csv have values in such a column."
+        )
     return trials
+
+
+def read_task(source: Paths | pd.DataFrame, task: str) -> pd.DataFrame:
+    """One task's trials from files, or a table of them that was already read."""
+    table = source if isinstance(source, pd.DataFrame) else getattr(read_trials(source), task)
+    if table.empty:
+        raise RuleshiftError(f"These data have no {task.upper()} trials.")
+    return table
 
 
 def _files(path: Path, pilots: bool, notes: list[str]) -> dict[Path, Record]:
@@ -75,7 +95,7 @@ def _files(path: Path, pilots: bool, notes: list[str]) -> dict[Path, Record]:
     else:
         found = list(path.glob("*.csv")) or list(path.glob("*/*.csv"))
     # Spreadsheets and macOS leave files that start with ~ or a dot.
-    records = {log: read_record(log) for log in sorted(found) if log.name[0] not in "~."}
+    records = {log: read_record(log) for log in sorted(found) if log.name[0] not in "~." and log.name != FILE_NAME}
     if not records:
         notes.append(f"{path} holds no sessions.")
 
@@ -112,6 +132,21 @@ def _read_cells(path: Path, record: Record, notes: list[str]) -> pd.DataFrame:
     if (count := np.count_nonzero(cells["trial"].to_numpy() != "")) < record.get("trials", 0):
         notes.append(f"{path.name} has {count} trials, but its session wrote {record['trials']}.")
     return cells
+
+
+def _group_cells(
+    cells: pd.DataFrame, column: str, path: Path, record: Record, registries: dict[Path, dict[str, Entry]]
+) -> pd.Series:
+    """A file's own column, or else that of the registry in its study or beside it."""
+    if column in cells:
+        return cells[column]
+    folders = [folder for folder in path.absolute().parents[: 3 if record else 1] if (folder / FILE_NAME).is_file()]
+    if folders and folders[0] not in registries:
+        registries[folders[0]] = Registry(folders[0], required=["participant"]).entries
+    entries = registries[folders[0]] if folders else {}
+    return cells["participant"].map(
+        lambda cell: entries.get(record.get("participant", tidy_id(cell)), {}).get(column, "")
+    )
 
 
 def _join(sheets: list[pd.DataFrame], origins: list[tuple[Path, Record]]) -> pd.DataFrame:

@@ -30,10 +30,10 @@ def create_registry(study: Path, conditions: Sequence[str]) -> None:
 class Registry:
     """The registry as it was on disk when read. Saving changes no filled cell, so a lab's own edits stay."""
 
-    def __init__(self, study: Path) -> None:
+    def __init__(self, study: Path, required: Sequence[str] = ("participant", "species", "source")) -> None:
         self.path = study / FILE_NAME
         self._text = read_text(self.path)
-        self._header = find_header(self._text, self.path, ["participant", "species", "source"])
+        self._header = find_header(self._text, self.path, required)
         self.entries: dict[str, Entry] = {}
         self._rows: dict[str, int] = {}
         for number, cells in parse_sheet(self._text, self.path, self._header).to_dict("index").items():
@@ -41,7 +41,7 @@ class Registry:
                 if name in self.entries:
                     raise RuleshiftError(f"{self.path}, row {number}: {name!r} is listed twice.")
                 entry = {column: cell.strip().casefold() for column, cell in cells.items()}
-                self.entries[name] = entry | {"participant": name, "source": entry["source"] or "real"}
+                self.entries[name] = entry | {"participant": name, "source": entry.get("source") or "real"}
                 self._rows[name] = number
 
     def check(self, participant: str, source: Source) -> str:

@@ -48,12 +48,16 @@ def read_text(path: Path) -> str:
     return decode(read_bytes(path), path)
 
 
+def column_name(cell: str) -> str:
+    return re.sub(r"[\s-]+", "_", cell.strip().casefold())
+
+
 def find_header(text: str, path: Path, required: Collection[str]) -> Header:
     """The first line that names the `required` columns. Any lines above it are a title."""
     for number, line in enumerate(text.split("\n", _TITLE_LINES)[:_TITLE_LINES]):
         for separator in _SEPARATORS:
             cells = next(csv.reader([line[:100_000]], delimiter=separator, skipinitialspace=True))
-            names = [re.sub(r"[\s-]+", "_", cell.strip().casefold()) for cell in cells]
+            names = [column_name(cell) for cell in cells]
             if set(required) <= set(names):
                 return Header(number, separator, names)
     raise RuleshiftError(f"{path} has no header row that names the columns {', '.join(required)}.")

@@ -67,6 +67,12 @@ def _shared_columns(cells: pd.DataFrame) -> pd.DataFrame:
     table = cells[["participant", "source", "agent", "file", "row"]].copy()
     refuse(table, table["participant"] == "", lambda _: "participant is empty.")
     _check_constant(table.assign(key=table["participant"].str.casefold()), ["key"], "participant")
+    if "group" in cells:
+        table["group"] = convert(
+            cells, "group", label, "a group's name", optional=True, missing=frozenset({"", "na", "n/a"})
+        )
+        _check_constant(table.dropna(subset="group"), ["participant"], "group")
+        table["group"] = table.groupby("participant")["group"].transform("first")
     table["session"] = convert(cells, "session", label, "a session's number or name")
     table["trial"] = convert(cells, "trial", whole(0, 10**9), "a whole number").astype(int)
     table["block"] = convert(cells, "block", label, "a block's number", optional=True)

@@ -2,8 +2,8 @@ import pandas as pd
 import pytest
 
 from ruleshift.analysis import analyze_wcst, score_blocks
-from ruleshift.analysis.categories import CATEGORIES, categorize_trials
 from ruleshift.analysis.iohmm import load_models
+from ruleshift.analysis.wcst.categories import CATEGORIES, categorize_trials
 from ruleshift.participants import read_trials
 
 

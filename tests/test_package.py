@@ -19,6 +19,7 @@ MAY_IMPORT = {
         "analysis",
         "participants",
         "experiments.agent",
+        "experiments.wcst.agents",
         "experiments.wcst.rules",
         "experiments.wpt.rules",
         "stimuli.cards",

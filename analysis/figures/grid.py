@@ -54,5 +54,5 @@ def likelihoods(table: pd.DataFrame) -> Figure:
         Line2D([], [], color="0.3", marker=_LAGS[lag][0], linestyle=_LAGS[lag][1], mfc="white", label=f"lag {lag}")
         for lag in lags
     ]
-    figure.legend(handles=handles, loc="outside upper center", ncols=4, fontsize=8, handlelength=3)
+    figure.legend(handles=handles, loc="outside upper center", ncols=4, handlelength=3)
     return figure

@@ -10,6 +10,7 @@ import matplotlib as mpl
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
 Arguments = ParamSpec("Arguments")
@@ -19,8 +20,10 @@ Result = TypeVar("Result")
 PALETTE = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
 WIDTH_IN = 7.0
 _STYLE: Any = {
-    "font.size": 9,
-    "axes.titlesize": 9,
+    "font.size": 8,
+    "axes.titlesize": 8.5,
+    "xtick.labelsize": 7.5,
+    "ytick.labelsize": 7.5,
     "axes.spines.top": False,
     "axes.spines.right": False,
     "legend.frameon": False,
@@ -45,8 +48,12 @@ def styled(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]
 @styled
 def save(figure: Figure, stem: Path) -> None:
     """Write the figure as PDF and PNG."""
-    figure.savefig(stem.with_suffix(".png"))
-    figure.set_layout_engine("none")  # laid out once is enough
+    if engine := figure.get_layout_engine():  # laid out once, not anew for each file
+        FigureCanvasAgg(figure)
+        engine.execute(figure)
+        mpl.rcParams["figure.constrained_layout.use"] = False
+        figure.set_layout_engine(None)
+    figure.savefig(stem.with_suffix(".png"), pil_kwargs={"compress_level": 3})
     figure.savefig(stem.with_suffix(".pdf"), metadata={"CreationDate": None})
 
 
@@ -58,12 +65,13 @@ def two_lines(group: str) -> str:
     return group.replace(" (", "\n(").replace(", ", ",\n")
 
 
-def points_and_mean(axes: Axes, x: float, values: pd.Series, color: str) -> None:
-    """A point for each participant, and beside them their mean with its standard error."""
-    values = values.dropna()
-    if len(values):
-        spread = (np.arange(len(values)) * 0.618 + 0.5) % 1 - 0.5
-        size = 22 if len(values) <= 30 else 9
-        axes.scatter(x - 0.08 + 0.24 * spread, values, size, color, alpha=0.7, linewidths=0, clip_on=False)
-    if len(values) > 1:
-        axes.errorbar(x + 0.16, values.mean(), values.sem(), fmt="_", color="black", markersize=12, capsize=2)
+def points_and_means(axes: Axes, places: Any, values: Any, color: str, width: float) -> None:
+    """A point for each participant around each of `places`, and over them their mean with its standard error."""
+    by_place = pd.Series(values).groupby(places)
+    spread = np.where(by_place.transform("size") > 1, (by_place.cumcount() * 0.618 + 0.2) % 1 - 0.5, 0)
+    size = 4 if by_place.size().max() <= 15 else 2.5
+    axes.plot(places + 0.6 * width * spread, values, "o", color=color, markersize=size, alpha=0.65, mew=0)
+    means = by_place.agg(["mean", "sem"]).dropna()
+    x, y, error, gap = means.index.to_numpy(), means["mean"], means["sem"], np.full(len(means), np.nan)
+    xs, ys = [x - 0.3 * width, x + 0.3 * width, gap, x, x, gap], [y, y, gap, y - error, y + error, gap]
+    axes.plot(np.transpose(xs).ravel(), np.transpose(ys).ravel(), color="black", lw=0.9)

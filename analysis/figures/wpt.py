@@ -53,7 +53,7 @@ def learning_curves(results: WptResults) -> Figure:
         for column, (label, dashes) in _BENCHMARKS.items()
         if runs[column].notna().any()
     ]
-    figure.legend(handles=handles, loc="outside upper center", ncols=3, fontsize=8)
+    figure.legend(handles=handles, loc="outside upper center", ncols=3)
     return figure
 
 
@@ -74,11 +74,9 @@ def favoured_models(results: WptResults) -> Figure:
             left = counts.cumsum(axis=1)[model] - counts[model]
             bars = axes.barh(range(len(groups)), counts[model], 0.7, left, color=color, edgecolor="white", label=model)
             labels = [str(count or "") for count in counts[model]]
-            axes.bar_label(
-                bars, labels, label_type="center", color="black" if model == "guessing" else "white", fontsize=8
-            )
+            axes.bar_label(bars, labels, label_type="center", color="black" if model == "guessing" else "white")
         axes.set(title=f"{task.capitalize()} task", xlabel="Runs", ylim=(len(groups) - 0.5, -0.5))
-        axes.set_yticks(range(len(groups)), map(two_lines, groups), fontsize=8)
+        axes.set_yticks(range(len(groups)), map(two_lines, groups))
         axes.xaxis.set_major_locator(MaxNLocator(6, integer=True))
-    figure.legend(*axes.get_legend_handles_labels(), loc="outside upper center", ncols=4, fontsize=8)
+    figure.legend(*axes.get_legend_handles_labels(), loc="outside upper center", ncols=4)
     return figure

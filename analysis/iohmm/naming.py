@@ -24,17 +24,21 @@ def sort_states(model: Model, data: Sequence[Sequences]) -> Model:
 
 
 def name_states(model: Model, trials: Data) -> Model:
-    """Name a model's four sorted states, if they support it for this participant.
+    """Name a model's sorted states, if they support it for this participant.
 
-    Persist must reach 0.7, preferred must lie between that state and chance, and the other two below chance.
+    Of four, persist must reach 0.7, preferred must lie between that state and chance, and the other two below
+    chance. Three are persist, random and avoid if the second is within 0.1 of chance and the third below both.
     The model must also explain the choices clearly better than a constant probability does.
     """
     data = model.sequences(trials)
-    if model.states == len(NAMES) and _beats_random_choice(model, data):
-        persist, preferred, random, avoid = choice_by_state(model, data)
-        if persist >= PERSIST_FLOOR and persist > preferred > data.chance > np.maximum(random, avoid):
-            # Every analysis treats the last two alike, so which is lower may differ between participants.
-            return replace(_reorder(model, [0, 1, 2, 3] if random >= avoid else [0, 1, 3, 2]), names=NAMES)
+    if model.states in (3, 4) and _beats_random_choice(model, data):
+        persist, second, *rest = choice_by_state(model, data)
+        if persist >= PERSIST_FLOOR and persist > second > np.max(rest) < data.chance:
+            if model.states == 3 and abs(second - data.chance) < 0.1:
+                return replace(model, names=("persist", "random", "avoid"))
+            if model.states == 4 and second > data.chance:
+                # Every analysis treats the last two alike, so which is lower may differ between participants.
+                return replace(_reorder(model, [0, 1, 2, 3] if rest[0] >= rest[1] else [0, 1, 3, 2]), names=NAMES)
     return replace(model, names=None)
 
 

@@ -8,13 +8,16 @@ from pathlib import Path
 import jinja2
 import pandas as pd
 
-from ruleshift.analysis.report.section import Section
+from ruleshift.analysis.report.design import task_methods
+from ruleshift.analysis.report.section import Section, p_value
 from ruleshift.participants.records import Record
 
 _PACKAGES = ("ruleshift", "numpy", "scipy", "pandas", "numba")
 
 
-def write_report(out: Path, sections: Sequence[Section], notes: Sequence[str], records: Mapping[Path, Record]) -> Path:
+def write_report(
+    out: Path, sections: Sequence[Section], notes: Sequence[str], records: Mapping[Path, Record], seed: int
+) -> Path:
     """Write report.html in `out`, whose figures/ already holds the sections' plates."""
     pages = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent), autoescape=True, undefined=jinja2.StrictUndefined
@@ -22,11 +25,21 @@ def write_report(out: Path, sections: Sequence[Section], notes: Sequence[str], r
     page = pages.get_template("report.html").render(
         sections=sections,
         notes=notes,
+        seed=seed,
+        designs=task_methods(records.values()),
         files=[path.name for path in records],
         versions={package: metadata.version(package) for package in _PACKAGES},
         png=lambda name: base64.b64encode((out / "figures" / f"{name}.png").read_bytes()).decode(),
         is_number=pd.api.types.is_numeric_dtype,
-        cell=lambda value: "" if pd.isna(value) else f"{value:.2f}" if isinstance(value, float) else value,
+        cell=_cell,
     )
     (path := out / "report.html").write_text(page, encoding="utf-8")
     return path
+
+
+def _cell(value: object, column: str, digits: int) -> object:
+    if pd.isna(value):
+        return ""
+    if not isinstance(value, float):
+        return value
+    return p_value(value).removeprefix("= ") if column == "p" or column.startswith("p_f") else f"{value:.{digits}f}"

@@ -1,27 +1,31 @@
 """What one task adds to the report."""
 
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import pandas as pd
-from matplotlib.figure import Figure
 
 
 class Plate(NamedTuple):
     name: str
-    figure: Figure
+    figure: Any
+    """A matplotlib Figure."""
     caption: str
 
 
 class Table(NamedTuple):
     title: str
     cells: pd.DataFrame
+    digits: int = 2
 
 
 @dataclass
 class Section:
     title: str
     findings: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    files: dict[str, pd.DataFrame] = field(default_factory=dict)
+    """For tables/, by name."""
     plates: list[Plate] = field(default_factory=list)
     tables: list[Table] = field(default_factory=list)
     methods: list[str] = field(default_factory=list)
@@ -29,6 +33,10 @@ class Section:
 
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def p_value(p: float) -> str:
+    return "< 0.001" if p < 0.001 else f"= {p:.3f}"
 
 
 def mean_and_sem(values: pd.Series, digits: int, unit: str = "") -> str:

@@ -1,87 +1,155 @@
 """The report's part on the card-sorting task."""
 
-from ruleshift.analysis.categories import CATEGORIES
-from ruleshift.analysis.figures import wcst as figures
-from ruleshift.analysis.iohmm import population
-from ruleshift.analysis.iohmm.naming import PERSIST_FLOOR
-from ruleshift.analysis.report.section import Plate, Section, Table, count, mean_and_sem
-from ruleshift.analysis.wcst import WcstResults
+from collections.abc import Iterator
+
+import pandas as pd
+
+from ruleshift.analysis import wcst
+from ruleshift.analysis.figures import panels, process, rasters
+from ruleshift.analysis.groups import UNKNOWN, listing
+from ruleshift.analysis.report.section import Plate, Section, Table, count, mean_and_sem, p_value
+from ruleshift.analysis.report.wcst_methods import wcst_methods
+from ruleshift.analysis.statistics import FEWEST
+from ruleshift.analysis.wcst import WcstResults, catalog
+from ruleshift.analysis.wcst.categories import in_words
+from ruleshift.analysis.wcst.comparisons import MAX_GROUPS
+
+_TOLD = 6  # differences given in words
 
 
 def wcst_section(results: WcstResults) -> Section:
-    people, section = results.participants, Section("Card sorting")
-    for group, members in people.groupby("group", sort=False):
-        scored = members[members["blocks"] > 0]
-        learned = (
-            f"A rule took {mean_and_sem(scored['mean_trials_to_criterion'], 2)} trials to criterion, over "
-            f"{count(scored['blocks'].sum(), 'block')} from {count(len(scored), 'participant')}."
-            if len(scored)
-            else "No block could be scored."
-        )
-        section.findings.append(
-            f"Card sorting, {group}: {count(len(members), 'participant')} and "
-            f"{count(members['trials'].sum(), 'trial')}, with "
-            f"{mean_and_sem(100 * members['accuracy'], 1, '%')} correct. {learned} "
-            f"The model's states could be named for {members['states_named'].sum()} of {len(members)}."
-        )
+    section = Section("Card sorting", notes=results.notes, methods=wcst_methods(results))
+    section.files = {
+        f"wcst_{name}": getattr(results, name) for name in ("participants", "blocks", "states", "parameters")
+    }
+    section.files |= {f"wcst_{analysis.__name__}": results.table(analysis) for analysis in wcst.ANALYSES}
+    for group in results.groups:
+        section.findings += _group_findings(results, group)
+    section.findings += _differences(results)
+    section.notes += _left_out(results)
+    section.plates = [plate for plate in _plates(results) if plate.figure]
 
-    if len(results.blocks):
-        caption = (
-            "Trials to criterion. Left: a point for each participant, with the group's mean and standard error. "
-            "Right: all of a group's blocks."
-        )
-        section.plates.append(Plate("wcst_trials_to_criterion", figures.trials_to_criterion(results), caption))
-    if len(results.states):
-        caption = (
-            f"The likeliest state of each feature, over up to {figures.RASTER_TRIALS} trials of a participant's "
-            f"longest session, with the rule outlined. At most {figures.RASTER_PANELS} participants are drawn; "
-            "tables/wcst_states.csv has them all."
-        )
-        section.plates.append(Plate("wcst_state_raster", figures.state_raster(results), caption))
-
-    shown = ["participant", "group", "criterion", "trials", "accuracy", "blocks", "mean_trials_to_criterion", "loglik"]
-    section.tables.append(Table("Participants", people[shown]))
-    means = results.blocks.groupby("participant")[list(CATEGORIES)].mean().astype(float).dropna()
-    if len(means):
-        by_group = means.groupby(people.set_index("participant")["group"]).mean()
-        section.tables.append(Table("Trials a block in each category (means of participants)", by_group.reset_index()))
-    section.methods = _methods(results)
+    shown = ["participant", "group", "trials", "accuracy", "blocks", "mean_trials_to_criterion", "loglik"]
+    scores = results.table(wcst.standard_scores).drop(columns=["group", "trials"])
+    tested = ["difference", "low", "high", "hedges_g", "p", "p_fdr"]
+    tables = {
+        "Participants": results.participants[shown],
+        "Classic scores (counts)": scores.loc[:, ~scores.columns.str.endswith("per_100")],
+        "Tests between groups": results.table(wcst.group_comparisons)[["measure", "group", "other", *tested]],
+        "Tests within groups": results.table(wcst.within_group_tests)[["measure", "group", *tested]],
+    }
+    section.tables = [Table(title, cells) for title, cells in tables.items() if len(cells)]
     return section
 
 
-def _fitting(results: WcstResults) -> str:
-    if not results.fitted:
-        return "Stored models were used with the state names that they had, and none was fitted."
-    procedure = (
-        f"to each participant alone, keeping the best of {results.restarts} random starts (seed {results.seed}). "
-        "States found in this way need not mean the same in everyone."
-        if results.restarts
-        else (
-            "first to all participants of a species together, and then to each, under a Dirichlet prior of "
-            f"{population.PSEUDO_COUNTS} pseudo-counts a row centred on the pooled model. The pooled fit started from "
-            "ordered states; for four features a dimension, it had a prior of the same weight, centred on a blend of "
-            f"that start ({population.BLEND:.0%}) with a model of the public data of Goudar et al."
+def _plates(results: WcstResults) -> Iterator[Plate]:
+    def from_catalog(plates: list[catalog.Plate]) -> Iterator[Plate]:
+        return (Plate(f"wcst_{plate.name}", panels.plate(results, plate.name), plate.caption) for plate in plates)
+
+    yield from from_catalog(catalog.LEARNING)
+    yield Plate(
+        "wcst_state_raster",
+        rasters.state_raster(results),
+        f"The likeliest state of each feature, over up to {rasters.TRIALS} trials of a participant's longest session, "
+        f"with the rule outlined (Fig. 2d). At most {rasters.PANELS} participants are drawn; tables/wcst_states.csv "
+        "has them all.",
+    )
+    yield from from_catalog(catalog.STATES)
+    yield Plate(
+        "wcst_decision_process",
+        process.decision_process(results),
+        "The decision process (Fig. 3b, Supp. Fig. 3d): counted moves between states, with their mean probability "
+        f"given the state and history. A move is drawn if that is at least {process.LIKELY} and it makes up "
+        f"{process.RARE:.0%} of the steps from its state, or if it brings {process.WAY_IN:.0%} of the entries into "
+        "another.",
+    )
+    yield Plate(
+        "wcst_transitions",
+        process.transitions(results),
+        "All transition probabilities, as means of participants (Supp. Fig. 5 and 6). Cells under 0.005, and those "
+        "never met, are blank.",
+    )
+    yield from from_catalog(catalog.STAGES)
+    agent = results.table(wcst.wsls_recovery).iloc[0]
+    yield Plate(
+        "wcst_wsls_recovery",
+        rasters.wsls_recovery(results),
+        "A check on the method (Supp. Fig. 3b and c): a three-state model of a simulated win-stay lose-shift agent, "
+        f"which took {agent['trials_to_criterion']:.1f} trials to criterion. The feature that it held was assigned "
+        f"persist on {agent['held_in_persist']:.1%} of trials.",
+    )
+
+
+def _group_findings(results: WcstResults, group: str) -> list[str]:
+    def own(analysis: wcst.Analysis) -> pd.DataFrame:
+        table = results.table(analysis)
+        return table[table["group"] == group]
+
+    members, scores = results.participants[results.participants["group"] == group], own(wcst.standard_scores)
+    learned = (
+        f"A rule took {mean_and_sem(members['mean_trials_to_criterion'], 2)} trials to criterion, over "
+        f"{count(members['blocks'].sum(), 'block')} from {count((members['blocks'] > 0).sum(), 'participant')}."
+        if members["blocks"].any()
+        else "No block could be scored."
+    )
+    behaviour = (
+        f"Card sorting, {group}: {count(len(members), 'participant')} and {count(members['trials'].sum(), 'trial')}, "
+        f"with {mean_and_sem(100 * members['accuracy'], 1, '%')} correct. {learned} Per 100 trials there were "
+        f"{scores['perseverative_errors_per_100'].mean():.1f} perseverative and "
+        f"{scores['non_perseverative_errors_per_100'].mean():.1f} non-perseverative errors."
+    )
+    model = [f"The model's states could be named for {members['states_named'].sum()} of {len(members)} in {group}."]
+    if len(cards := own(wcst.chosen_card)):
+        overall = cards[cards["percentile"].isna() & (cards["given"] == "history")]
+        model.append(
+            f"It predicted the chosen card with probability {mean_and_sem(overall['p_chosen'], 2)}, where chance is "
+            f"{overall['chance'].mean():.2f}."
         )
-    )
-    return (
-        f"It had four states and a history of one trial, and was fitted by expectation maximisation: {procedure} "
-        "States were named persist, preferred, random and avoid by their choice probability, if the first reached "
-        f"{PERSIST_FLOOR}, the second was above chance and the others were below it, and if the model beat random "
-        "choice."
-    )
+    if len(stages := own(wcst.category_statistics)):
+        lengths, exploring = stages.groupby("category", sort=False)["mean"].mean(), own(wcst.exploration)
+        parts = ", ".join(f"{length:.1f} of {in_words(name)}" for name, length in lengths.items())
+        model.append(
+            f"Some feature was under exploration on {exploring['share_exploring'].mean():.1%} of trials. A block's "
+            f"trials were on average {parts}."
+        )
+    return [behaviour, " ".join(model)]
 
 
-def _methods(results: WcstResults) -> list[str]:
-    decks = dict.fromkeys(", ".join(path.columns) for path in results.paths.values())
-    return [
-        "A block is a run of trials under one rule. Each session's first block, and blocks that end short of the "
-        "criterion, were left out. A criterion written 5 or 8 of 10 means 5 correct in a row, or 8 of the last 10; "
-        f"these data were scored by {'; '.join(results.participants['criterion'].unique())}. Trials to criterion is a "
-        "block's length less the window in which the criterion was met, and at least 0. A trial without a choice is "
-        "an error.",
-        "Feature choices were described by an input-output hidden Markov model with GLM emissions (Goudar et al., "
-        f"Comparing rapid rule-learning strategies in humans and monkeys). {_fitting(results)} States were decoded by "
-        "the Viterbi algorithm, and each trial of a kept block was put in one of the paper's six categories. "
-        "Log-likelihoods are totals, in nats.",
-        f"The features modelled were {'; or '.join(decks)}.",
+def _differences(results: WcstResults) -> list[str]:
+    if (tests := results.table(wcst.group_comparisons)).empty:
+        return []
+    passed = tests[tests["p_fdr"] < 0.05]
+    told = [
+        f"{row.measure}: {row.mean:.3g} in {row.group} against {row.mean_other:.3g} in {row.other} (difference "
+        f"{row.difference:.3g}, 95% interval {row.low:.3g} to {row.high:.3g}; g = {row.hedges_g:.1f}; p "
+        f"{p_value(row.p)}, corrected p {p_value(row.p_fdr)})."
+        for row in passed.head(_TOLD).itertuples()
     ]
+    rest = f" The first {_TOLD} follow." if len(passed) > _TOLD else ""
+    return [
+        f"Groups differed in {len(passed)} of {count(len(tests), 'test')}, at a false discovery rate of 5%.{rest}",
+        *told,
+    ]
+
+
+def _left_out(results: WcstResults) -> list[str]:
+    sizes, people = results.participants["group"].value_counts(sort=False), results.participants["participant"]
+    notes = []
+    if len(sizes) == 1:
+        notes.append("There is one group, so no groups are compared.")
+    if len(sizes) > MAX_GROUPS:
+        notes.append(f"There are {len(sizes)} groups, and more than {MAX_GROUPS} are not compared.")
+    if len(small := sizes.index[sizes < FEWEST]):
+        notes.append(f"No test is made of a group with fewer than {FEWEST} participants: {listing(list(small))}.")
+    if sizes.index.str.startswith(UNKNOWN).any():
+        notes.append(f"Participants with no value for --group are shown as {UNKNOWN}, and compared with no one.")
+    for analysis, what in (
+        (wcst.chosen_card, "The object-choice model needs card layouts and 100 choices"),
+        (wcst.response_times, "Response times need rt_s and a kept block"),
+        (wcst.side_bias, "Side bias needs the column choice"),
+    ):
+        if len(lacking := people[~people.isin(results.table(analysis)["participant"])]):
+            notes.append(
+                f"{what}; left out for {'everyone' if len(lacking) == len(people) else listing(list(lacking))}."
+            )
+    return notes

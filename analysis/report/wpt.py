@@ -6,7 +6,11 @@ from ruleshift.analysis.wpt import WptResults
 
 
 def wpt_section(results: WptResults) -> Section:
-    runs, prior, section = results.runs, results.prior, Section("Weather prediction")
+    runs, prior, section = (
+        results.runs,
+        results.prior,
+        Section("Weather prediction", notes=results.notes, files=results.tables),
+    )
     for group, members in runs.groupby("group", sort=False):
         for task in figures.tasks_in(members):
             own = members[members["task"] == task]

@@ -1,0 +1,57 @@
+"""The tasks in words, from the settings in the sessions' own records."""
+
+from collections import Counter
+from collections.abc import Iterable
+from typing import Any
+
+from ruleshift.analysis.report.section import count
+from ruleshift.participants.records import Record
+
+_NEXT_RULE = {
+    "other": "any other feature",
+    "any": "any feature, the same one included",
+    "balanced": "another feature, equally often of the same dimension and of another",
+}
+
+
+def task_methods(records: Iterable[Record]) -> list[str]:
+    """A paragraph for each distinct design. Bare tables have no record, and so no paragraph."""
+    designs = Counter(_describe(record) for record in records if record)
+    return [f"{count(sessions, 'session')} of {design}" for design, sessions in designs.items()]
+
+
+def _describe(record: Record) -> str:
+    settings = record["settings"]
+    how = (
+        f"simulated by the agent {record['agent']}"
+        if record["source"] == "simulated"
+        else (
+            f"shown with PsychoPy {record['versions'].get('psychopy', '')} at "
+            f"{record['rig']['screen']['refresh_hz']:g} Hz from {record['rig']['screen']['distance_cm']:g} cm and "
+            f"answered by {settings['response']}"
+        )
+    )
+    task = _card_sorting if record["task"] == "wcst" else _weather
+    return f"the protocol {settings['protocol']}, {how}. {task(settings, **settings['timing'])}"
+
+
+def _card_sorting(settings: dict[str, Any], **s: float) -> str:
+    look, criterion = settings["look"], settings["criterion"]
+    timeout = f" ({s['timeout_s']:g} s after an error)" if s["timeout_s"] else ""
+    return (
+        f"A session had up to {settings['trials']} trials, after {settings['practice_trials']} of practice. Four "
+        f"cards of {look['card_deg']:g}° stood {look['eccentricity_deg']:g}° from the centre. Fixation took "
+        f"{s['fixation_s']:g} s, the choice up to {s['decision_s']:g} s, feedback {s['feedback_s']:g} s{timeout}, and "
+        f"the interval {s['iti_s']:g} s. After {criterion['in_a_row']} correct trials in a row, or "
+        f"{criterion['correct']} of the last {criterion['of_last']}, the rule changed without a cue to "
+        f"{_NEXT_RULE[settings['next_rule']]}."
+    )
+
+
+def _weather(settings: dict[str, Any], **s: float) -> str:
+    return (
+        f"The tasks ({', '.join(settings['tasks'])}) had {settings['trials']} trials each, under the "
+        f"{settings['weather']} weather map, with the schedule ({', '.join(settings['schedules'])}) between "
+        f"participants. Fixation took {s['fixation_s']:g} s and the forecast up to {s['decision_s']:g} s; the answer "
+        f"was shown for {s['answer_s']:g} s, and the weather for {s['feedback_s']:g} s."
+    )
