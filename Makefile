@@ -31,10 +31,12 @@ test: system .venv/test.stamp
 benchmarks: | $(BIN)/pip
 	$(INSTALL) '.[benchmark]'
 	$(BIN)/python benchmarks/scaling.py
+	$(BIN)/python benchmarks/dlr.py
 	$(BIN)/python benchmarks/against_dynamax.py $(TABLE)
 
 system:
 	@dpkg -s $(SYSTEM) >/dev/null 2>&1 || { $(call apt_install,$(SYSTEM)); }
+	@command -v chromium >/dev/null || { $(call apt_install,chromium); } || echo 'No Chromium: its test will skip.'
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import ensurepip' 2>/dev/null || { $(call apt_install,python3-venv); }

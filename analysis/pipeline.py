@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
 
+from ruleshift.analysis.dlr.comparison import DEFAULT_PRIOR
+from ruleshift.analysis.dlr.evidence import Prior
 from ruleshift.analysis.figures.style import save
 from ruleshift.analysis.grid import cross_validate
 from ruleshift.analysis.iohmm import load_models, save_models
@@ -42,6 +44,9 @@ def analyze(
     grid: bool = False,
     pilots: bool = False,
     restarts: int = 0,
+    prior: Prior = DEFAULT_PRIOR,
+    elemental: bool = False,
+    separate: bool = False,
     seed: int = 0,
     progress: Progress = silent,
 ) -> Analysis:
@@ -61,6 +66,8 @@ def analyze(
         Includes the studies' pilot sessions.
     restarts
         Fits each WCST participant as the paper did: alone, keeping the best of this many random starts.
+    prior, elemental, separate
+        The options of `dlr.fit_run`, for the weather task.
     seed
         Fixes every random start, resampling and simulation.
     """
@@ -77,7 +84,7 @@ def analyze(
             tables = [trials.wcst, *(own.trials for own in wsls_agent(seed).decoded.values())]
             sections.append(grid_section(*(cross_validate(table, seed=seed, progress=progress) for table in tables)))
     if len(trials.wpt):
-        wpt = analyze_wpt(trials.wpt, progress=progress)
+        wpt = analyze_wpt(trials.wpt, prior, elemental=elemental, separate=separate, progress=progress)
         sections.append(wpt_section(wpt))
 
     written = _write(sections, out, progress)

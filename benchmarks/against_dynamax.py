@@ -1,6 +1,6 @@
 """ruleshift against dynamax on one core, from the same starts on the same folds.
 
-    python benchmarks/against_dynamax.py [humans.csv] [--only command single monkey cells]
+    python benchmarks/against_dynamax.py [humans.csv] [--only command analysis single monkey cells]
 
 Without a table, five simulated people stand in. It takes about half an hour, nearly all of it the peer's.
 """
@@ -43,6 +43,14 @@ def whole_command(path, scratch):
     compare("whole command", seconds, pd.read_csv(scratch / "grid/cross_validation.csv")["train_loglik"], fits, 50)
 
 
+def whole_analysis(path, scratch):
+    command("analyze", path, "--out", scratch / "report")
+    seconds = command("analyze", path, "--out", scratch / "report")[0]
+    cells = plan(read_trials(path).wcst, [4], [1], folds=5, restarts=1, seed=0)[0][::3][:8]
+    peer_s = sum(peer.fit(cell.split()[0], cell.starts()[0])[2] for cell in cells)
+    report("whole analysis", f"{seconds:.1f} s against {peer_s:.1f} s for eight of the peer's fits", seconds < peer_s)
+
+
 def single_fits(what, trials, count):
     """Ours is the public call on a trial table, so it includes encoding, merging and naming the states."""
     people = [own for _, own in trials.groupby("participant")]
@@ -66,7 +74,7 @@ def grid_cells(trials):
 
 
 def main():
-    parts = ["command", "single", "monkey", "cells"]
+    parts = ["command", "analysis", "single", "monkey", "cells"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("table", nargs="?", type=Path)
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)
@@ -76,6 +84,8 @@ def main():
         path = arguments.table or study_of(scratch / "people", "human", 5, sessions=5, trials=300)
         if "command" in arguments.only:
             whole_command(path, scratch)
+        if "analysis" in arguments.only:
+            whole_analysis(path, scratch)
         if "single" in arguments.only:
             single_fits("single fit, human", read_trials(path).wcst, 10)
         if "monkey" in arguments.only:

@@ -43,6 +43,11 @@ def simulation_and_analysis(scratch):
             growth(f"{name}, {protocol}, {people} sessions", times[0][name], times[1][name])
 
 
+def people(scratch):
+    studies = [study_of(scratch / f"people-{n}", "human", n, sessions=5, trials=300) for n in (5, 50)]
+    growth("analyze, 5 people", *(command("analyze", study, "--out", scratch / "out") for study in studies))
+
+
 def monkeys(scratch):
     studies = [study_of(scratch / f"monkey-{n}", "monkey", 1, sessions=n, trials=450) for n in (81, 810)]
     growth("fit(), monkey", *(timed(iohmm.fit, read_trials(study).wcst)[1:] for study in studies))
@@ -76,5 +81,5 @@ def cores_and_start(scratch):
 if __name__ == "__main__":
     with TemporaryDirectory() as folder:
         command("demo", "--out", Path(folder) / "demo")  # fills the cache of compiled code
-        for benchmark in (cores_and_start, monkeys, simulation_and_analysis):
+        for benchmark in (cores_and_start, people, monkeys, simulation_and_analysis):
             benchmark(Path(folder))

@@ -119,6 +119,16 @@ def simulate(
 
 
 @app.command()
+def score(
+    study: StudyFolder, again: Annotated[bool, Option("--again", help="Show scored replies too.")] = False
+) -> None:
+    """Score the weather task's typed replies, blind to participant and schedule."""
+    from ruleshift.cli.scoring import score_replies
+
+    score_replies(study, again)
+
+
+@app.command()
 def analyze(
     paths: Inputs,
     out: Out,
@@ -136,10 +146,19 @@ def analyze(
     restarts: Annotated[
         int, Option(metavar="N", help="Fit as the paper did: each alone, the best of N random starts.")
     ] = 0,
+    prior: Annotated[tuple[float, float], Option(metavar="MEAN SD", help="WPT: the prior of both logits.")] = (
+        -1.5,
+        1.5,
+    ),
+    elemental: Annotated[bool, Option("--elemental", help="WPT: add the elemental model.")] = False,
+    separate: Annotated[
+        bool, Option("--separate", help="WPT: the variant in which learning and noise separate.")
+    ] = False,
     seed: Seed = 0,
 ) -> None:
     """Score, fit the models, and write tables, figures and a report."""
     from ruleshift.analysis import analyze
+    from ruleshift.analysis.dlr import Prior
 
     _print_analysis(
         analyze(
@@ -151,6 +170,9 @@ def analyze(
             grid=grid,
             pilots=pilots,
             restarts=restarts,
+            prior=Prior(*prior),
+            elemental=elemental,
+            separate=separate,
             seed=seed,
             progress=progress,
         )

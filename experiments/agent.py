@@ -17,6 +17,9 @@ def figures(scene: Scene, kind: type[Kind]) -> list[Kind]:
 class Agent:
     """A simulated participant. Like a real one, it knows only what it is shown."""
 
+    declares = False
+    """Whether it would state the weather task's rule when asked."""
+
     def __init__(self, rng: np.random.Generator) -> None:
         self.rng = rng
 

@@ -17,6 +17,7 @@ from ruleshift.experiments.study import Changes, load_study
 from ruleshift.experiments.wcst.agents import RandomCard, WinStayLoseShift
 from ruleshift.experiments.wpt.agents import Learner, RandomWeather
 from ruleshift.experiments.wpt.rules import STRATEGIES
+from ruleshift.participants.declarations import save_scores
 from ruleshift.participants.errors import RuleshiftError
 from ruleshift.participants.ids import check_id, likeness
 from ruleshift.participants.records import participant_folders
@@ -72,12 +73,15 @@ def simulate(
 
     screens = script.screens(settings)
     hold_s = settings.gaze.hold_s if settings.gaze and settings.response == "gaze" else 0
-    logs = []
+    logs, scores = [], {}
     for entry in progress(entries):
         rng = random_stream(settings.seed, entry["participant"], "agent")
         for _ in range(sessions):
-            rig = VirtualRig(make_agent(rng), hold_s)
+            rig = VirtualRig(player := make_agent(rng), hold_s)
             session = Session(study, Rig(rig, rig, {"timed_by": "simulation"}), entry, "simulated", script, agent=agent)
             session.play(screens)
             logs.append(session.log.path)
+            scores.update({(logs[-1].stem, task): int(player.declares) for task in entry.get("tasks", "").split()})
+    if scores:
+        save_scores(study.folder, scores)
     return logs

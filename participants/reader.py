@@ -1,7 +1,8 @@
 """Reading studies, logs and other labs' tables into one trial table a task."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from functools import cache
 from os import PathLike
 from pathlib import Path
 
@@ -11,6 +12,7 @@ import pandas as pd
 from ruleshift.participants import sheet
 from ruleshift.participants.cells import convert
 from ruleshift.participants.deck import false_dimensions
+from ruleshift.participants.declarations import Scores, read_scores
 from ruleshift.participants.errors import RuleshiftError
 from ruleshift.participants.ids import likeness, tidy_id
 from ruleshift.participants.records import Record, read_record
@@ -45,6 +47,7 @@ def read_trials(paths: Paths, *, pilots: bool = False, group: str | None = None)
     seen: set[Path] = set()
     column = sheet.column_name(group or "")
     registries: dict[Path, dict[str, Entry]] = {}
+    scores = cache(read_scores)
     for given in map(Path, [paths] if isinstance(paths, str | PathLike) else paths):
         for path, record in _files(given, pilots, trials.notes).items():
             if path.resolve() not in seen:
@@ -55,6 +58,8 @@ def read_trials(paths: Paths, *, pilots: bool = False, group: str | None = None)
                     if task == "wcst" and (ignored := false_dimensions(cells)):
                         trials.notes.append(f"{path.name}: {', '.join(ignored)} is not taken for a dimension.")
                         cells = cells.drop(columns=ignored)
+                    if task == "wpt" and record:
+                        cells = _with_scores(cells, path, scores)
                     if column:
                         cells = cells.assign(group=_group_cells(cells, column, path, record, registries))
                     else:
@@ -132,6 +137,14 @@ def _read_cells(path: Path, record: Record, notes: list[str]) -> pd.DataFrame:
     if (count := np.count_nonzero(cells["trial"].to_numpy() != "")) < record.get("trials", 0):
         notes.append(f"{path.name} has {count} trials, but its session wrote {record['trials']}.")
     return cells
+
+
+def _with_scores(cells: pd.DataFrame, log: Path, scores: Callable[[Path], Scores]) -> pd.DataFrame:
+    """A log, with `declared` from its study's declarations.csv."""
+    own = scores(log.absolute().parent.parent.parent)
+    if "declared" in cells or not own:
+        return cells
+    return cells.assign(declared=[str(own.get((log.stem, task), "")) for task in cells["task"]])
 
 
 def _group_cells(

@@ -60,6 +60,8 @@ def tidy_wpt(cells: pd.DataFrame) -> pd.DataFrame:
         table["correct"] != (answered & (table["response"] == table["weather"])),
         lambda row: f"correct is {row.correct}, but the response is {row.response} and the weather {row.weather}.",
     )
+    for column, within in (("schedule", ["participant"]), ("declared", WPT_RUN)):
+        _check_constant(table.dropna(subset=column), within, column)
     return _in_order(table, WPT_RUN)
 
 

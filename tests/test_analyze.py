@@ -1,10 +1,14 @@
 import json
+import os
 import re
+import shutil
+import subprocess
+from functools import partial
 
 import pandas as pd
 import pytest
 
-from ruleshift.analysis import analyze
+from ruleshift.analysis import analyze, analyze_wcst, analyze_wpt, cross_validate
 from ruleshift.participants import RuleshiftError
 
 
@@ -27,8 +31,11 @@ def test_all_the_real_data_is_fitted_from_scratch_and_reported(data, tmp_path):
     assert (len(runs), runs["missed"].sum()) == (60, 172)
     assert models[models["model"].isin(["configural", "rule", "mixed"])].notna().all(axis=None)
     page = report.read_text("utf-8")
+    assert "No test is made of a group with fewer than 3 participants: monkey" in page
+    assert table(tmp_path, "wcst_group_comparisons").empty
+    assert set(table(tmp_path, "wcst_perseveration")["group"]) == {"human", "monkey"}
     assert "5.98 ± 0.58 (SEM) trials to criterion, over 597 blocks" in page
-    assert page.count("data:image/png") == len(list(tmp_path.glob("figures/*.pdf"))) == 4
+    assert page.count("data:image/png") == len(list(tmp_path.glob("figures/*.pdf"))) == 24
     assert not re.search(r'(src|href)="(?!data:)', page)
 
 
@@ -62,7 +69,7 @@ def test_a_random_players_states_get_no_names_and_no_categories(simulated, tmp_p
 def test_different_criteria_and_sources_make_different_groups(simulated, tmp_path):
     usual, easy = simulated("wcst-human", "wsls"), simulated("wcst-human", "wsls", in_a_row=3)
     real = as_bare_table(usual, tmp_path / "real.csv", participant="p1")
-    groups = analyze([usual, easy, real], tmp_path).wcst.participants["group"]
+    groups = analyze_wcst([usual, easy, real]).participants["group"]
     assert set(groups) == {
         "human, 5 or 8 of 10",
         "human, 5 or 8 of 10 (simulated wsls)",
@@ -79,10 +86,7 @@ def test_a_hostile_id_stays_text_in_the_page_the_figures_and_the_tables(simulate
 
 def test_weather_maps_make_different_groups(simulated, tmp_path):
     studies = [simulated("wpt", "rule", trials=5, weather=name) for name in ("strict", "banded")]
-    assert set(analyze(studies, tmp_path).wpt.runs["group"]) == {
-        "human, strict (simulated rule)",
-        "human, banded (simulated rule)",
-    }
+    assert set(analyze_wpt(studies).runs["group"]) == {"human, strict (simulated)", "human, banded (simulated)"}
 
 
 def test_the_papers_procedure_is_an_option_and_the_report_says_so(simulated, tmp_path):
@@ -96,3 +100,69 @@ def test_an_earlier_analysis_leaves_no_stale_tables_and_the_users_files_stay(sim
     analyze(simulated("wpt", "rule", trials=5), tmp_path)
     assert [path.name for path in tmp_path.glob("*/wcst*")] == ["wcst_mine.csv"]
     assert not (tmp_path / "models.json").exists()
+
+
+def test_the_grid_joins_the_report_on_request(simulated, tmp_path, monkeypatch):
+    small = partial(cross_validate, states="1-3", lags=1, folds=2, restarts=1)
+    monkeypatch.setattr("ruleshift.analysis.pipeline.cross_validate", small)
+    page = analyze(simulated("wcst-human", "wsls"), tmp_path, grid=True).report.read_text("utf-8")
+    assert "2-fold cross-validation" in page
+    assert set(table(tmp_path, "wcst_wsls_cross_validation")["participant"]) == {"WSLS agent"}
+    assert table(tmp_path, "wcst_cross_validation")["object_test_loglik"].notna().all()
+
+
+@pytest.fixture(scope="module")
+def report(simulated, tmp_path_factory):
+    studies = [simulated("wcst-human", "wsls", 3, iti_s=0.75), simulated("wpt", "rule", 12, trials=60)]
+    return analyze(studies, tmp_path_factory.mktemp("report"), seed=11).report
+
+
+def test_the_methods_give_the_settings_that_were_used(report):
+    page = report.read_text("utf-8")
+    assert re.findall("<h2>(.*)</h2>", page) == [
+        "Findings",
+        "Data quality and exclusions",
+        "Card sorting",
+        "Weather prediction",
+        "Methods",
+        "References",
+    ]
+    for phrase in (
+        "the interval 0.75 s",
+        "had 60 trials each",
+        "resamples (seed 11)",
+        "Table 1.",
+        "Table 2.",
+        "Table 3.",
+        "Table 4.",
+    ):
+        assert phrase in page
+
+
+def test_figures_keep_their_text_as_text(report):
+    for path in report.parent.glob("figures/*.pdf"):
+        assert b"/FontFile2" in path.read_bytes(), path.name
+
+
+@pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium")
+@pytest.mark.parametrize("width", [520, 1300])
+def test_a_browser_shows_every_figure_and_nothing_spills_over(report, tmp_path, width):
+    probe = """<script>onload = () => { const images = [...document.images], page = document.documentElement;
+    const loaded = images.filter(image => image.naturalWidth);
+    document.title = [images.length, loaded.length, page.scrollWidth - page.clientWidth] }</script>"""
+    page = report.read_text("utf-8").replace("default-src 'none';", "default-src 'none'; script-src 'unsafe-inline';")
+    (tmp_path / "page.html").write_text(page + probe, "utf-8")
+    flags = (
+        "headless disable-gpu disable-quic no-first-run disable-background-networking disable-component-update "
+        "disable-sync dump-dom"
+    )
+    flags = [
+        *flags.split(),
+        f"window-size={width},900",
+        f"user-data-dir={tmp_path / 'profile'}",
+        *["no-sandbox"] * (os.geteuid() == 0),
+    ]
+    command = ["chromium", *(f"--{flag}" for flag in flags), (tmp_path / "page.html").as_uri()]
+    shown = subprocess.run(command, capture_output=True, text=True, timeout=120, check=True).stdout
+    figures = len(list(report.parent.glob("figures/*.png")))
+    assert re.search("<title>(.*)</title>", shown)[1] == f"{figures},{figures},0"

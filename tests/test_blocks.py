@@ -1,9 +1,10 @@
+import numpy as np
 import pandas as pd
 import pytest
 
 from ruleshift.analysis import analyze_wcst, score_blocks
 from ruleshift.analysis.iohmm import load_models
-from ruleshift.analysis.wcst.categories import CATEGORIES, categorize_trials
+from ruleshift.analysis.wcst.categories import CATEGORIES, categorize
 from ruleshift.participants import read_trials
 
 
@@ -41,10 +42,8 @@ def test_the_stored_criterion_beats_the_species_and_an_override_beats_both():
 def test_each_category_follows_its_definition():
     # The rule is "new" and was "old"; 0 is persist and 1 preferred.
     states = [(0, 1, 2), (2, 2, 3), (0, 2, 2), (3, 1, 1), (2, 1, 2), (2, 0, 3)]
-    trials = session(("old", "1"), ("new", "011111"))
-    index = pd.MultiIndex.from_frame(trials[["participant", "session", "trial"]][1:])
-    categorized = categorize_trials(pd.DataFrame(states, index, ["old", "new", "other"]), score_blocks(trials)[1:])
-    assert categorized["category"].tolist() == list(CATEGORIES)
+    old, new = np.eye(3, dtype=bool)[[0] * 6], np.eye(3, dtype=bool)[[1] * 6]
+    assert [CATEGORIES[code] for code in categorize(np.array(states), new, old, np.zeros(6))] == list(CATEGORIES)
 
 
 def test_the_authors_597_blocks_and_their_categories_are_reproduced(data, humans):

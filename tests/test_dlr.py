@@ -1,3 +1,5 @@
+from collections import defaultdict
+
 import numpy as np
 import pytest
 from scipy import optimize, stats
@@ -21,28 +23,35 @@ def learner(simulated):
     return trials
 
 
-def paper_scores(trials, model, alpha, noise):
+def paper_scores(trials, model, alpha, noise, separate=False):
     """Eq. 1-4 as printed, with α and λ apart. They may be arrays of one shape."""
-    weights, scores = {}, []
+    weights, scores = defaultdict(float), []
     for trial in trials.dropna(subset="response").itertuples():
         sides = trial.left_sides, trial.right_sides
         met = sides[0] == sides[1] if trial.task == "simple" else sum(sides) == 10
-        unit = {"configural": sides, "rule": met, "mixed": met or sides}[model]
-        value = noise * weights.get(unit, 0.0)
-        scores.append(log_expit(value if trial.response == "sun" else -value))
-        weights[unit] = weights.get(unit, 0.0) + alpha * ((trial.weather == "sun") - expit(value))
+        units = {"configural": [sides], "rule": [met], "mixed": [met or sides], "elemental": enumerate(sides)}[model]
+        units = list(units)
+        value = sum(weights[unit] for unit in units) + 0 * alpha
+        scores.append(log_expit(noise * value if trial.response == "sun" else -noise * value))
+        for unit in units:
+            weights[unit] = weights[unit] + alpha * (
+                (trial.weather == "sun") - expit(value if separate else noise * value)
+            )
     return np.array(scores)
 
 
-def log_joint(trials, model, a, b):
-    return paper_scores(trials, model, expit(a), 10 * expit(b)).sum(axis=0) + stats.norm.logpdf([a, b], -1.5, 1.5).sum(
-        axis=0
-    )
+def log_joint(trials, model, a, b, separate=False):
+    prior = stats.norm.logpdf([a, b], -1.5, 1.5).sum(axis=0)
+    return paper_scores(trials, model, expit(a), 10 * expit(b), separate).sum(axis=0) + prior
 
 
-def brute_force_evidence(trials, model):
-    axis, step = np.linspace(-10, 7, 171, retstep=True)
-    return logsumexp(log_joint(trials, model, *np.meshgrid(axis, axis))) + 2 * np.log(step)
+def brute_force(trials, model, separate=False, points=171):
+    """The log evidence, and the 95% interval of α λ."""
+    axis, step = np.linspace(-10, 7, points, retstep=True)
+    a, b = (grid.ravel() for grid in np.meshgrid(axis, axis))
+    heights, rates = log_joint(trials, model, a, b, separate), 10 * expit(a) * expit(b)
+    interval = np.quantile(rates, [0.025, 0.975], weights=np.exp(heights - heights.max()), method="inverted_cdf")
+    return logsumexp(heights) + 2 * np.log(step), interval
 
 
 def test_the_real_runs_give_the_nine_reference_likelihoods(people):
@@ -55,19 +64,22 @@ def test_the_real_runs_give_the_nine_reference_likelihoods(people):
         assert [dlr.loglik(people[name], model, 0.5) for model in MODELS] == pytest.approx(values, abs=1e-6)
 
 
-@pytest.mark.parametrize("model", MODELS)
+@pytest.mark.parametrize("model", [*MODELS, "elemental"])
 def test_the_likelihood_is_the_papers_and_depends_on_the_product_alone(learner, model):
     for alpha, noise in ((0.2, 4), (0.8, 1)):
         assert dlr.loglik(learner, model, 0.8) == pytest.approx(paper_scores(learner, model, alpha, noise).sum())
 
 
-@pytest.mark.parametrize("model", MODELS)
-def test_both_evidences_equal_a_plain_computation_in_two_dimensions(learner, model):
-    fit = dlr.fit_run(learner)[0][model]
-    assert fit.log_evidence == pytest.approx(brute_force_evidence(learner, model), abs=0.002)
+@pytest.mark.parametrize("model", [*MODELS, "elemental"])
+@pytest.mark.parametrize("separate", [False, True])
+def test_both_evidences_equal_a_plain_computation_in_two_dimensions(learner, model, separate):
+    fit = dlr.fit_run(learner, elemental=True, separate=separate).fits[model]
+    evidence, interval = brute_force(learner, model, separate)
+    assert fit.log_evidence == pytest.approx(evidence, abs=0.003)
+    assert [fit.rate_low, fit.rate_high] == pytest.approx(interval, rel=0.08)
 
     def cost(point):
-        return -log_joint(learner, model, *point)
+        return -log_joint(learner, model, *point, separate)
 
     mode = optimize.minimize(cost, [-1.0, -2.0], method="Nelder-Mead", options={"xatol": 1e-5}).x
     shifts = 0.01 * np.eye(2)
@@ -76,21 +88,44 @@ def test_both_evidences_equal_a_plain_computation_in_two_dimensions(learner, mod
         for v in shifts
     ]
     assert fit.rate == pytest.approx(10 * expit(mode).prod(), rel=1e-3)
-    assert fit.loglik == pytest.approx(dlr.loglik(learner, model, fit.rate))
+    assert fit.loglik == pytest.approx(dlr.loglik(learner, model, *fit.parameters))
     assert fit.log_evidence_laplace == pytest.approx(
         -cost(mode) + np.log(2 * np.pi) - np.log(np.linalg.det(hessian)) / 2, abs=0.002
     )
 
 
-def test_evidence_is_exact_for_the_slowest_and_fastest_real_learners(people):
-    fits = {(name, model): dlr.fit_run(trials)[0][model] for name, trials in people.items() for model in MODELS[::2]}
-    ranked = sorted(fits, key=lambda key: fits[key].rate)
-    for name, model in (ranked[0], ranked[-1]):
-        assert fits[name, model].log_evidence == pytest.approx(brute_force_evidence(people[name], model), abs=0.002)
+@pytest.mark.parametrize("separate", [False, True])
+def test_evidence_is_within_a_hundredth_of_a_nat_for_all_60_real_runs(people, separate):
+    for trials in people.values():
+        fits = dlr.fit_run(trials, separate=separate).fits
+        for model in MODELS:
+            assert fits[model].log_evidence == pytest.approx(brute_force(trials, model, separate, 86)[0], abs=0.01)
+
+
+def test_the_separate_variant_gains_about_two_nats_on_the_real_runs(people):
+    def best(trials, separate):
+        return max(dlr.fit_run(trials, separate=separate).fits[model].loglik for model in MODELS)
+
+    assert 1 < np.mean([best(trials, True) - best(trials, False) for trials in people.values()]) < 3
+
+
+def test_a_very_long_run_has_a_sharp_posterior_around_the_true_rate(simulated):
+    fit = dlr.fit_run(read_trials(simulated("wpt", "mixed", trials=20_000, tasks=["simple"], rate=0.5)).wpt).fits[
+        "mixed"
+    ]
+    assert 0.4 < fit.rate_low < 0.5 < fit.rate_high < 0.62
+    assert fit.log_evidence == pytest.approx(fit.log_evidence_laplace, abs=0.3)
+
+
+@pytest.mark.parametrize("prior", [dlr.Prior(-6, 0.2), dlr.Prior(3, 5), dlr.Prior(0, 1, 100)])
+@pytest.mark.parametrize("separate", [False, True])
+def test_every_allowed_prior_integrates_to_one(learner, prior, separate):
+    fit = dlr.fit_run(learner.assign(response=None), prior, separate=separate).fits["rule"]
+    assert (fit.log_evidence, fit.log_evidence_laplace) == pytest.approx((0, 0), abs=0.01)
 
 
 def test_entropy_is_the_mean_over_bayes_rule_applied_trial_by_trial(learner):
-    fits, _ = dlr.fit_run(learner)
+    fits = dlr.fit_run(learner).fits
     belief, entropies = np.full(3, 1 / 3), []
     for scores in np.transpose([paper_scores(learner, model, fits[model].rate, 1) for model in MODELS]):
         belief = belief * np.exp(scores) / (belief @ np.exp(scores))

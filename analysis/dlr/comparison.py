@@ -1,47 +1,75 @@
-"""Comparing the three strategies with each other, and with guessing."""
+"""Comparing the models of one run with each other, and with guessing."""
 
-from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
-from scipy.special import betaln, entr, softmax, xlogy
+from scipy.special import betaln, entr, expit, log_expit, softmax, xlogy
 
 from ruleshift.analysis.dlr.evidence import Fit, Prior, fit
-from ruleshift.analysis.dlr.likelihood import Floats, Run, encode, score_responses
+from ruleshift.analysis.dlr.likelihood import LEARNERS, Floats, Run, active_units, encode, replay
 from ruleshift.experiments.wpt.rules import STRATEGIES
 
 GUESSING = ("chance", "bias")
 DEFAULT_PRIOR = Prior()
 
 
-def fit_run(trials: pd.DataFrame, prior: Prior = DEFAULT_PRIOR) -> tuple[dict[str, Fit], Floats]:
-    """Each model's fit to one run, and the strategies' running probabilities (answered trials, 3)."""
-    runs = encode(trials)
-    fits = {name: fit(run, prior) for name, run in runs.items()}
-    return fits | _guessing(runs["rule"]), running_probabilities(runs, fits)
+@dataclass(frozen=True, eq=False)
+class RunFit:
+    """All models of one run."""
+
+    task: str
+    runs: dict[str, Run]
+    fits: dict[str, Fit]
+    """By name: the learning models, and the two ways of guessing."""
+
+    def best_of(self, names: tuple[str, ...]) -> str:
+        return max(names, key=lambda name: self.fits[name].log_evidence)
+
+    @property
+    def best_learner(self) -> str:
+        return self.best_of(tuple(self.runs))
+
+    @property
+    def evidence_over_guessing(self) -> float:
+        """The log Bayes factor of the best learning model against the better way of guessing."""
+        return self.fits[self.best_learner].log_evidence - self.fits[self.best_of(GUESSING)].log_evidence
+
+    @property
+    def best_model(self) -> str:
+        """The learning model with the most evidence, or 'guessing' if it does not beat both ways of guessing."""
+        # With nothing to explain, evidences differ only by rounding.
+        return self.best_learner if self.evidence_over_guessing > 1e-3 else "guessing"
+
+    @cached_property
+    def running_probabilities(self) -> Floats:
+        """(answered trials, 3), by Eq. 5: from 1/3 each, on each strategy's prediction at its fitted parameters."""
+        log_odds = np.column_stack([replay(self.runs[name], *self.fits[name].parameters)[0] for name in STRATEGIES])
+        signs = np.where(self.runs["rule"].said_sun, 1, -1)[:, None]
+        return softmax(log_expit(signs * log_odds).cumsum(axis=0), axis=1)
+
+    @property
+    def entropy_bits(self) -> Floats:
+        """(answered trials,), by Eq. 6."""
+        return entr(self.running_probabilities).sum(axis=1) / np.log(2)
+
+    def learned_map(self, model: str) -> Floats:
+        """(25,): the model's probability of answering Sun to each pattern, after the last trial."""
+        weights = replay(self.runs[model], *self.fits[model].parameters)[1]
+        return expit(weights[active_units(model, self.task)].sum(axis=1))
 
 
-def running_probabilities(runs: Mapping[str, Run], fits: Mapping[str, Fit]) -> Floats:
-    """Eq. 5: from 1/3 each, by Bayes' rule on each strategy's prediction at its fitted rate."""
-    scores = np.column_stack([score_responses(runs[name], fits[name].rate) for name in STRATEGIES])
-    return softmax(scores.cumsum(axis=0), axis=1)
+def fit_run(
+    trials: pd.DataFrame, prior: Prior = DEFAULT_PRIOR, *, elemental: bool = False, separate: bool = False
+) -> RunFit:
+    """Fit one participant's trials of one task: the paper's three models, guessing, and on request `elemental`.
 
-
-def mean_entropy_bits(probabilities: Floats) -> float:
-    """Eq. 6, averaged over trials."""
-    return float(entr(probabilities).sum(axis=1).mean() / np.log(2)) if len(probabilities) else np.nan
-
-
-def best_model(fits: Mapping[str, Fit]) -> str:
-    """The strategy with the most evidence, or 'guessing' if none beats both ways of guessing."""
-    if evidence_over_guessing(fits) < 1e-3:  # with nothing to explain, evidences differ only by rounding
-        return "guessing"
-    return max(STRATEGIES, key=lambda name: fits[name].log_evidence)
-
-
-def evidence_over_guessing(fits: Mapping[str, Fit]) -> float:
-    """The log Bayes factor of the best strategy against the better way of guessing."""
-    return max(fits[name].log_evidence for name in STRATEGIES) - max(fits[name].log_evidence for name in GUESSING)
+    With `separate`, λ acts on the response alone, so that α and λ can each be estimated.
+    """
+    runs = encode(trials, LEARNERS if elemental else STRATEGIES)
+    fits = {name: fit(run, prior, separate) for name, run in runs.items()}
+    return RunFit(trials["task"].iloc[0], runs, fits | _guessing(runs["rule"]))
 
 
 def _guessing(run: Run) -> dict[str, Fit]:
@@ -49,7 +77,4 @@ def _guessing(run: Run) -> dict[str, Fit]:
     counts = np.array([run.said_sun.sum(), (~run.said_sun).sum()])
     chance = float(-counts.sum() * np.log(2))
     biased = float(xlogy(counts, counts / max(counts.sum(), 1)).sum())
-    return {
-        "chance": Fit(np.nan, chance, chance, np.nan),
-        "bias": Fit(np.nan, biased, float(betaln(*(counts + 1))), np.nan),
-    }
+    return {"chance": Fit(chance, chance), "bias": Fit(biased, float(betaln(*(counts + 1))))}

@@ -1,7 +1,10 @@
 """Dynamic logistic regression (Menghi & Penny, Eq. 1-4).
 
-Weights start at 0. On each trial the model predicts g = sigmoid(λ w·x), the response is scored by g, and then
-w += α x (weather - g). Here x is one-hot, and the likelihood depends on α and λ only through `rate` = α λ.
+Weights start at 0. On each trial the response is scored by sigmoid(λ w·x), and then w += α x (weather - g).
+
+As published, g is that same sigmoid(λ w·x), and the likelihood depends on α and λ only through `rate` = α λ. In
+the separate variant g = sigmoid(w·x), so λ acts on the response alone. The published model is then the variant
+with α = rate and λ = 1, which is how one kernel serves both.
 """
 
 from typing import NamedTuple
@@ -11,54 +14,84 @@ import numpy.typing as npt
 import pandas as pd
 
 from ruleshift.analysis.compiled import compiled
-from ruleshift.experiments.wpt.rules import PATTERNS, STRATEGIES, pattern, units
+from ruleshift.experiments.wpt.rules import LEFT, PATTERNS, RIGHT, SIDES, STRATEGIES, pattern, units
 from ruleshift.participants.errors import RuleshiftError
 from ruleshift.participants.table import WPT_RUN
 
 Floats = npt.NDArray[np.float64]
+Ints = npt.NDArray[np.int64]
+LEARNERS = (*STRATEGIES, "elemental")
 
 
 class Run(NamedTuple):
-    """The answered trials of one run, as one strategy sees them. A missed trial teaches and tells nothing."""
+    """The T answered trials of one run, as one model sees them. A missed trial teaches and tells nothing."""
 
-    unit: npt.NDArray[np.int64]
+    units: Ints
+    """(T, active): where x is 1."""
     sun: npt.NDArray[np.bool_]
     said_sun: npt.NDArray[np.bool_]
 
 
-def encode(trials: pd.DataFrame) -> dict[str, Run]:
-    """One participant's trials of one task, for each strategy."""
+def active_units(model: str, task: str) -> Ints:
+    """(25, active): each pattern's weights. The elemental model has one for each shape on each side."""
+    if model not in LEARNERS:
+        raise RuleshiftError(f"The model is {model!r}; expected one of {', '.join(LEARNERS)}.")
+    return np.column_stack(
+        [LEFT - SIDES[0], RIGHT - SIDES[0] + len(SIDES)] if model == "elemental" else [units(model, task)]
+    )
+
+
+def encode(trials: pd.DataFrame, models: tuple[str, ...]) -> dict[str, Run]:
+    """One participant's trials of one task, for each model."""
     if any(len(trials[column].unique()) != 1 for column in WPT_RUN):
         raise RuleshiftError("A DLR model describes one run: one participant's trials of one task in one session.")
-    answered = trials["response"].notna().to_numpy()
+    answered, task = trials["response"].notna().to_numpy(), trials["task"].iloc[0]
     patterns = pattern(trials["left_sides"].to_numpy(), trials["right_sides"].to_numpy())[answered]
     sun, said_sun = (trials[column].to_numpy()[answered] == "sun" for column in ("weather", "response"))
-    return {name: Run(units(name, trials["task"].iloc[0])[patterns], sun, said_sun) for name in STRATEGIES}
+    return {name: Run(active_units(name, task)[patterns], sun, said_sun) for name in models}
 
 
-def loglik(trials: pd.DataFrame, model: str, rate: float) -> float:
-    """The log-likelihood of one run's responses under the configural, rule or mixed model, in nats."""
-    if model not in STRATEGIES:
-        raise RuleshiftError(f"The model is {model!r}; expected one of {', '.join(STRATEGIES)}.")
-    return float(score_responses(encode(trials)[model], float(rate)).sum())
+def loglik(trials: pd.DataFrame, model: str, rate: float, noise: float = 1.0) -> float:
+    """The log-likelihood of one run's responses, in nats. With `noise`, `rate` is the separate variant's α."""
+    return float(logliks(encode(trials, (model,))[model], np.array([rate], float), np.array([noise], float))[0])
 
 
-@compiled
-def score_responses(run: Run, rate: float) -> Floats:
-    """The log probability of each response."""
-    log_odds, scores = np.zeros(PATTERNS), np.empty(len(run.unit))
-    for t in range(len(run.unit)):
-        value = log_odds[run.unit[t]]
-        odds_against = np.exp(-abs(value))  # of the favoured answer
-        scores[t] = -np.log1p(odds_against) - (abs(value) if (value > 0) != run.said_sun[t] else 0.0)
-        p_sun = (1.0 if value > 0 else odds_against) / (1 + odds_against)
-        log_odds[run.unit[t]] += rate * (run.sun[t] - p_sun)
-    return scores
+def replay(run: Run, alpha: float, noise: float) -> tuple[Floats, Floats]:
+    """The log-odds of answering Sun before each trial (T,), and the weights after the last, times λ."""
+    log_odds, weights = np.empty((len(run.sun), 1)), np.zeros((PATTERNS, 1))
+    _learn(run, np.array([alpha], float), np.array([noise], float), weights, log_odds)
+    return log_odds[:, 0], noise * weights[:, 0]
 
 
 @compiled
-def logliks(run: Run, rates: Floats) -> Floats:
-    totals = np.empty(len(rates))
-    for index in range(len(rates)):
-        totals[index] = score_responses(run, rates[index]).sum()
+def logliks(run: Run, alphas: Floats, noises: Floats) -> Floats:
+    """The log-likelihood at each of N pairs of parameters."""
+    return _learn(run, alphas, noises, np.zeros((PATTERNS, len(alphas))), np.empty((0, 0)))
+
+
+@compiled
+def _learn(run: Run, alphas: Floats, noises: Floats, weights: Floats, log_odds: Floats) -> Floats:
+    """Fills `weights` (25, N) and, unless it is empty, `log_odds` (T, N)."""
+    totals, products = np.zeros(len(alphas)), np.ones(len(alphas))
+    for t in range(len(run.sun)):
+        first, last, sun, said_sun = run.units[t, 0], run.units[t, -1], run.sun[t], run.said_sun[t]
+        for n in range(len(alphas)):
+            value = weights[first, n] + (weights[last, n] if last != first else 0.0)
+            against = np.exp(-abs(value))  # the odds against the favoured weather
+            change = alphas[n] * (sun - (1.0 if value > 0 else against) / (1 + against))
+            weights[first, n] += change
+            if last != first:
+                weights[last, n] += change
+            if noises[n] != 1:
+                value *= noises[n]
+                against = np.exp(-abs(value))
+            if len(log_odds):
+                log_odds[t, n] = value
+            # The response's probability is exp(-|value| if unfavoured) / (1 + against). One log serves many trials.
+            totals[n] -= max(-value if said_sun else value, 0.0)
+            products[n] *= 1 + against
+        if t % 1000 == 999 or t == len(run.sun) - 1:
+            for n in range(len(alphas)):
+                totals[n] -= np.log(products[n])
+                products[n] = 1
     return totals

@@ -109,16 +109,16 @@ class WcstResults:
         ]
         if len(criteria := self.all_blocks["criterion"].unique()) > 1:
             notes.append(f"The sessions have different criteria ({'; '.join(criteria)}).")
+        blocks = self.all_blocks
+        cut_off = (blocks["status"] == "unfinished") & (blocks["status"].shift(-1, fill_value="first") != "first")
+        often = people["participant"].map(cut_off.groupby(blocks["participant"]).sum()) > 0.1 * people["blocks"]
         for chosen, remark in (
             (
                 people["criterion"].str.contains(" and "),
                 "Scores mix sessions with different criteria (--criterion sets one)",
             ),
             (people["blocks"] == 0, "No block was kept, so there is no score"),
-            (
-                people["blocks_unfinished"] > people["blocks"] + people["sessions"],
-                "Most blocks end short of the criterion, so scores are biased",
-            ),
+            (often, "The rule often changed before the criterion was met, so block scores are doubtful"),
             (people["states_named"] == 0, "The fit does not support the four state names, so states are not analysed"),
             (people["converged"] == 0, "The fit did not converge"),
         ):

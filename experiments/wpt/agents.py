@@ -22,6 +22,7 @@ class Learner(Agent):
         super().__init__(rng)
         self.strategy = strategy
         self.rate = rate
+        self.declares = strategy != "configural"
 
     def begin(self, part: str) -> None:
         self._units = None if part == "practice" else units(self.strategy, part)

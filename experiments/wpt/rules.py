@@ -18,6 +18,10 @@ Preset = Literal["strict", "banded", "banded-noisy"]
 SIDES = range(3, 8)
 PATTERNS = len(SIDES) ** 2
 LEFT, RIGHT = np.repeat(SIDES, len(SIDES)), np.tile(SIDES, len(SIDES))
+VERBAL_RULES = {
+    "simple": "Sun when both shapes have the same number of sides.",
+    "complex": "Sun when the sides add up to 10.",
+}
 WEATHER = ("sun", "rain")
 PRESETS = {"strict": (2.0, -4.0, 8.0), "banded": (4.0, -1.704, 3.36), "banded-noisy": (2.0, -0.71, 1.4)}
 STRATEGIES = ("configural", "rule", "mixed")

@@ -28,11 +28,3 @@ def run_accuracy(trials: pd.DataFrame) -> pd.DataFrame:
     )
     table["best_constant"] = np.maximum(table["best_constant"], 1 - table["best_constant"])
     return table.reset_index()
-
-
-def learning_curves(trials: pd.DataFrame, bins: int = 10) -> pd.DataFrame:
-    """Each run's accuracy in stretches of trials, `bins` of them to the longest run. `trial` is a stretch's middle."""
-    position = trials.groupby(WPT_RUN, sort=False).cumcount()
-    width = -(-(position.max() + 1) // bins)
-    middle = (position // width * width + (width + 1) / 2).rename("trial")
-    return trials.groupby([*WPT_RUN, middle], sort=False)["correct"].mean().rename("accuracy").reset_index()

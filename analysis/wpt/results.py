@@ -1,0 +1,116 @@
+"""Scoring and fitting each run: what every analysis of the weather task starts from."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from ruleshift.analysis.dlr.comparison import DEFAULT_PRIOR, RunFit, fit_run
+from ruleshift.analysis.dlr.evidence import Prior
+from ruleshift.analysis.groups import group_labels, listing
+from ruleshift.analysis.progress import Progress, silent
+from ruleshift.analysis.wpt.accuracy import run_accuracy
+from ruleshift.experiments.wpt.rules import STRATEGIES
+from ruleshift.participants.reader import Paths, read_task
+from ruleshift.participants.table import WPT_RUN
+
+TASKS = ("simple", "complex")
+SCHEDULES = ("uniform", "interval", "mixed", "not given")
+Key = tuple[str, str, str]
+
+
+@dataclass(eq=False)
+class WptResults:
+    trials: pd.DataFrame
+    fits: dict[Key, RunFit]
+    """By participant, session and task."""
+    prior: Prior
+    separate: bool
+
+    @cached_property
+    def runs(self) -> pd.DataFrame:
+        """A row a run. `counted` marks each participant's longest run of a task, which tables and tests use."""
+        runs = run_accuracy(self.trials)
+        origin = self.trials.drop_duplicates(WPT_RUN).reset_index(drop=True)
+        fits = self.fits.values()
+        return runs.assign(
+            source=origin["source"],
+            agent=origin["agent"],
+            group=group_labels(origin.assign(agent=None), origin["weather_map"]),
+            best_model=[fit.best_model for fit in fits],
+            best_of_three=[fit.best_of(STRATEGIES) if len(fit.entropy_bits) else None for fit in fits],
+            evidence_over_guessing=[fit.evidence_over_guessing for fit in fits],
+            mean_entropy_bits=[fit.entropy_bits.mean() if len(fit.entropy_bits) else np.nan for fit in fits],
+            counted=(runs.groupby(["participant", "task"])["trials"].rank(method="first", ascending=False) == 1).astype(
+                int
+            ),
+        )
+
+    @cached_property
+    def counted(self) -> pd.DataFrame:
+        """The counted runs, with `task` and `schedule` as ordered categories."""
+        runs = self.runs[self.runs["counted"] == 1]
+        levels = {"task": (runs["task"], TASKS), "schedule": (runs["schedule"].fillna(SCHEDULES[-1]), SCHEDULES)}
+        return runs.assign(
+            **{name: pd.Categorical(*level, ordered=True).remove_unused_categories() for name, level in levels.items()}
+        )
+
+    @cached_property
+    def models(self) -> pd.DataFrame:
+        rows = [
+            {**dict(zip(WPT_RUN, key, strict=True)), "model": name, **fit._asdict()}
+            for key, own in self.fits.items()
+            for name, fit in own.fits.items()
+        ]
+        return pd.DataFrame(rows).drop(columns=[] if self.separate else ["alpha", "noise"])
+
+    @property
+    def notes(self) -> list[str]:
+        runs = self.runs
+        notes = [
+            f"WPT trials missed: {runs['missed'].sum()} of {len(self.trials)}. They count as errors, and models skip "
+            "them."
+        ]
+        tasks = runs.groupby("participant")["task"].transform("nunique")
+        for chosen, remark in (
+            (runs["counted"] == 0, "A task was run more than once, and only the longest run is counted,"),
+            (
+                runs["trials"] < runs.groupby("group")["trials"].transform("max"),
+                "Runs are shorter than others in their group",
+            ),
+            (
+                tasks < tasks.groupby(runs["group"]).transform("max"),
+                "There is one task only, so tests across tasks are not made,",
+            ),
+        ):
+            if len(names := list(runs.loc[chosen, "participant"].unique())):
+                notes.append(f"{remark} for {len(names)} of the participants: {listing(names)}.")
+        if unscored := self.counted["declared"].isna().sum():
+            notes.append(
+                f"{unscored} of {len(self.counted)} runs have no scored declaration, and are not in Table 1. "
+                "`ruleshift score` scores a study's typed replies."
+            )
+        if runs["ceiling"].isna().any():
+            notes.append(
+                "Tables without the column p_sun give no ceiling for accuracy, and the weather seen stands for the "
+                "true map."
+            )
+        return notes
+
+
+def analyze_wpt(
+    trials: Paths | pd.DataFrame,
+    prior: Prior = DEFAULT_PRIOR,
+    *,
+    elemental: bool = False,
+    separate: bool = False,
+    progress: Progress = silent,
+) -> WptResults:
+    """Fit the models to each run (one participant's trials of one task), with the options of `dlr.fit_run`."""
+    table = read_task(trials, "wpt")
+    runs = table[[*WPT_RUN, "left_sides", "right_sides", "weather", "response"]].groupby(WPT_RUN, sort=False)
+    fits = {
+        key: fit_run(own, prior, elemental=elemental, separate=separate) for key, own in progress("Fitting")(list(runs))
+    }
+    return WptResults(table, fits, prior, separate)
