@@ -1,5 +1,6 @@
 """The trial table: its columns for each task, checked and put in order."""
 
+import re
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -15,6 +16,7 @@ REQUIRED = {
     "wcst": ("participant", "species", "session", "trial", "rule", "correct"),
     "wpt": ("participant", "task", "trial", "left_sides", "right_sides", "weather", "response", "correct"),
 }
+_OPTIONAL = r"phase|block|rt_s|source|choice|criterion|chosen_.*|card\d+_.*|schedule|weather_map|p_sun|declared"
 WCST_SESSION = ["participant", "session"]
 WPT_RUN = ["participant", "session", "task"]
 
@@ -29,6 +31,11 @@ def task_of(columns: Iterable[str], path: Path) -> str:
     if missing[task]:
         raise RuleshiftError(f"{path} looks like a {task.upper()} table, but lacks {', '.join(missing[task])}.")
     return task
+
+
+def is_read(column: str) -> bool:
+    """Whether any analysis uses a column of this name."""
+    return column in {*REQUIRED["wcst"], *REQUIRED["wpt"]} or bool(re.fullmatch(_OPTIONAL, column))
 
 
 def tidy_wcst(cells: pd.DataFrame) -> pd.DataFrame:

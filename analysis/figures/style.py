@@ -10,6 +10,7 @@ import matplotlib as mpl
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.backend_bases import FigureCanvasBase
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
@@ -55,6 +56,7 @@ def save(figure: Figure, stem: Path) -> None:
         figure.set_layout_engine(None)
     figure.savefig(stem.with_suffix(".png"), pil_kwargs={"compress_level": 3})
     figure.savefig(stem.with_suffix(".pdf"), metadata={"CreationDate": None})
+    FigureCanvasBase(figure)  # frees the pixels
 
 
 def colors(labels: Sequence[str]) -> dict[str, str]:

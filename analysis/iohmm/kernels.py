@@ -144,7 +144,7 @@ def viterbi(log_steps: Floats, chain: Ints) -> Ints:
             top = max(top, ahead[j])
         for j in range(states):
             score[j] = ahead[j] - top
-    path, state = np.zeros(len(chain), dtype=np.int64), int(np.argmax(score))
+    path, state = np.zeros(len(chain), dtype=np.int8), int(np.argmax(score))
     for t in range(len(chain) - 1, -1, -1):
         path[t] = state
         state = came_from[t, state]

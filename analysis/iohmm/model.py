@@ -92,7 +92,9 @@ class Model:
         beta = np.empty_like(alpha)
         kernels.transpose(self._matrices, transposed, len(self.steps))
         kernels.backward(lanes_for(self.states), transposed, chain, alpha, scale, beta, np.zeros_like(transposed))
-        return self._by_state(data, (alpha * beta)[1:])
+        beta *= alpha
+        del alpha
+        return self._by_state(data, beta[1:])
 
     def viterbi(self, trials: Data) -> pd.DataFrame:
         """The likeliest path, as indices into `labels`, with a row a trial and a column a feature."""
@@ -136,7 +138,7 @@ class Model:
         data = self.sequences(trials)
         return self.free_parameters * np.log(max(data.chosen.size, 1)) - 2 * self.score(data)
 
-    @property
+    @cached_property
     def steps(self) -> Floats:
         """(symbols, K, K): the matrix of each symbol of `sequences.encode`."""
         width = self._matrices.shape[1]
@@ -158,5 +160,6 @@ class Model:
     def _by_state(self, data: Sequences, weights: Floats) -> pd.DataFrame:
         weights = weights[:, : self.states]
         columns = pd.MultiIndex.from_product([data.features, self.labels], names=["feature", "state"])
-        values = data.unchain(weights / weights.sum(axis=1, keepdims=True))
-        return pd.DataFrame(values.reshape(len(values), len(columns)), index=data.index, columns=columns)
+        weights /= weights.sum(axis=1, keepdims=True)
+        values = data.unchain(weights)
+        return pd.DataFrame(values.reshape(len(values), len(columns)), index=data.index, columns=columns, copy=False)

@@ -14,7 +14,7 @@ from ruleshift.participants.errors import RuleshiftError
 from ruleshift.participants.table import WCST_SESSION
 
 Floats = npt.NDArray[np.float64]
-Ints = npt.NDArray[np.int64]
+Ints = npt.NDArray[np.signedinteger[Any]]
 Bools = npt.NDArray[np.bool_]
 
 MAX_LAG = 5
@@ -28,12 +28,12 @@ def history_names(lag: int) -> list[str]:
 
 def extend_history(history: Ints, chosen: Bools, rewarded: npt.ArrayLike, lag: int) -> Ints:
     """The histories one trial later. The latest trial is the lowest base-4 digit, 2 × chosen + rewarded."""
-    return (4 * history + 2 * chosen + np.asarray(rewarded)) % 4**lag
+    return (4 * history + 2 * chosen.astype(np.int16) + np.asarray(rewarded, dtype=np.int16)) % 4**lag
 
 
 def encode(history: Ints, chosen: Bools, first: npt.ArrayLike, lag: int) -> Ints:
     """One symbol a step. A sequence's `first` step has symbols of its own, which draw the initial state."""
-    return 2 * (history + 4**lag * np.asarray(first)) + chosen
+    return 2 * (history + 4**lag * np.asarray(first, dtype=np.int32)) + chosen
 
 
 @dataclass(frozen=True)
@@ -74,8 +74,8 @@ class Sequences:
         starts = (np.diff(session, prepend=-1) != 0) | (np.diff(trial, prepend=0) != 1)
         position = np.arange(len(trials)) - np.flatnonzero(starts)[np.cumsum(starts) - 1]
         rows = np.flatnonzero(position >= (skip := max(skip or lag, lag)))
-        rewarded = trials["correct"].to_numpy(dtype=np.int64)[:, None]
-        history = np.zeros((len(rows), chosen.shape[1]), dtype=np.int64)
+        rewarded = trials["correct"].to_numpy(dtype=np.int16)[:, None]
+        history = np.zeros((len(rows), chosen.shape[1]), dtype=np.int16)
         for back in range(lag, 0, -1):
             history = extend_history(history, chosen[rows - back], rewarded[rows - back], lag)
         who = trials["participant"].iloc[0], trials["species"].iloc[0]

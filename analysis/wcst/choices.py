@@ -11,6 +11,7 @@ from ruleshift.analysis.wcst.decoded import Decoded, mean
 from ruleshift.analysis.wcst.results import Rows, WcstResults, by_participant
 
 _FEWEST_CHOICES = 100  # the object-choice model has 16 parameters, and is scored on the trials that it was fitted to
+_SESSIONS_AT_ONCE = 50  # to bound memory
 _GIVEN: tuple[Given, ...] = ("history", "states")
 
 
@@ -35,8 +36,10 @@ def state_confidence(results: WcstResults) -> pd.DataFrame:
     """The share of each Viterbi `state` whose posterior probability is at most `posterior` (Supp. Fig. 2b)."""
 
     def rows(own: Decoded) -> Rows:
-        smoothed = own.model.smooth(own.data).to_numpy().reshape(*own.path.shape, own.model.states)
-        posterior = np.take_along_axis(smoothed, own.path[..., None], axis=2)[..., 0]
+        posterior, starts = np.empty(own.path.shape), np.flatnonzero(own.data.first)
+        for part in np.split(np.arange(len(posterior)), starts[_SESSIONS_AT_ONCE::_SESSIONS_AT_ONCE]):
+            smoothed = own.model.smooth(own.data.take(part)).to_numpy().reshape(*own.path[part].shape, own.model.states)
+            posterior[part] = np.take_along_axis(smoothed, own.path[part, :, None], axis=2)[..., 0]
         for code, state in enumerate(NAMES):
             values = posterior[own.states == code]
             for level in np.arange(21) / 20:

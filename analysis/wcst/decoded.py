@@ -40,7 +40,7 @@ class Decoded:
     @cached_property
     def codes(self) -> Ints:
         """The index in `NAMES` of each of the model's states."""
-        return np.array([NAMES.index(name) for name in self.model.labels])
+        return np.array([NAMES.index(name) for name in self.model.labels], dtype=np.int8)
 
     @cached_property
     def states(self) -> Ints:

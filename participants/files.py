@@ -1,0 +1,103 @@
+"""Finding the files that hold trials, and reading each as text with what its study adds to it."""
+
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from ruleshift.participants import sheet
+from ruleshift.participants.deck import false_dimensions
+from ruleshift.participants.declarations import read_scores
+from ruleshift.participants.errors import RuleshiftError
+from ruleshift.participants.ids import tidy_id
+from ruleshift.participants.records import Record, read_record
+from ruleshift.participants.registry import FILE_NAME, Registry
+from ruleshift.participants.table import is_read, task_of
+
+
+def find_files(path: Path, pilots: bool, notes: list[str]) -> dict[Path, Record]:
+    """The tables at `path`, each with its session's record."""
+    if not path.exists():
+        raise RuleshiftError(f"{path}: no such file or folder.")
+    if not path.is_dir():
+        return {path: read_record(path)}
+    if (path / "study.toml").exists():
+        found = list(path.glob("data/*/*.csv"))
+        logs = sorted({record.with_suffix(".csv") for record in path.glob("data/*/[!.]*.json")} - set(found))
+        notes += [f"The log {log.name} is missing, though its record is there." for log in logs if read_record(log)]
+    else:
+        found = list(path.glob("*.csv")) or list(path.glob("*/*.csv"))
+    # Spreadsheets and macOS leave files that start with ~ or a dot.
+    records = {log: read_record(log) for log in sorted(found) if log.name[0] not in "~." and log.name != FILE_NAME}
+    if not records:
+        notes.append(f"{path} holds no sessions.")
+
+    def leave_out(source: str, reason: str) -> None:
+        logs = [log for log, record in records.items() if record.get("source") == source]
+        if logs:
+            notes.append(f"{source.capitalize()} sessions left out of {path}: {len(logs)}. {reason}")
+        for log in logs:
+            del records[log]
+
+    if not pilots:
+        leave_out("pilot", "Use --pilots to include them.")
+    if any(record.get("source", "real") == "real" for record in records.values()):
+        leave_out("simulated", "The folder has real sessions too.")
+    return records
+
+
+class FileReader:
+    """Reads many files, and each study's registry and scores only once. What is amiss goes to `notes`."""
+
+    def __init__(self, group: str | None, notes: list[str]) -> None:
+        self._group, self._notes = sheet.column_name(group or ""), notes
+        self._scores = cache(read_scores)
+        self._registry = cache(lambda folder: Registry(folder, required=["participant"]).entries)
+
+    def read(self, path: Path, record: Record) -> tuple[str, pd.DataFrame] | None:
+        """The file's task and the cells that analyses use; None if it has no rows."""
+        if not len(cells := _read_cells(path, record, self._notes)):
+            return None
+        task, added = task_of(cells.columns, path), {} if "session" in cells else {"session": "1"}
+        ignored = false_dimensions(cells) if task == "wcst" else []
+        if ignored:
+            self._notes.append(f"{path.name}: {', '.join(ignored)} is not taken for a dimension.")
+        cells, whole = cells[[name for name in cells.columns if is_read(name) and name not in ignored]], cells
+        if self._group:
+            cells = cells.assign(
+                group=whole[self._group] if self._group in whole else self._registered(cells, path, record)
+            )
+        if task == "wpt" and record and "declared" not in cells:
+            scores = self._scores(path.absolute().parent.parent.parent)
+            cells = cells.assign(declared=[str(scores.get((path.stem, name), "")) for name in cells["task"]])
+        return task, cells.assign(**added)
+
+    def _registered(self, cells: pd.DataFrame, path: Path, record: Record) -> pd.Series:
+        """Each row's group, from the registry of a log's study, or the one beside a bare table."""
+        folders = [folder for folder in path.absolute().parents[: 3 if record else 1] if (folder / FILE_NAME).is_file()]
+        entries = self._registry(folders[0]) if folders else {}
+        return cells["participant"].map(
+            lambda cell: entries.get(record.get("participant", tidy_id(cell)), {}).get(self._group, "")
+        )
+
+
+def _read_cells(path: Path, record: Record, notes: list[str]) -> pd.DataFrame:
+    if record and record["ended"] != "completed":
+        notes.append(f"{path.name} is unfinished ({record['ended'] or 'killed, or still running'}).")
+    if record.get("rescued_log") and Path(record["rescued_log"]) != path.absolute():
+        notes.append(f"{path.name} may lack trials: its whole copy was saved as {record['rescued_log']}.")
+    data = sheet.read_bytes(path)
+    # A log's torn line is cut off before decoding, since the tear can lie inside a character.
+    header, (whole, _, last) = data.partition(b"\n")[0], data.rpartition(b"\n")
+    if b",attempt," in header and last and last.count(b",") < header.count(b","):
+        notes.append(f"The last line of {path.name} was cut short, and is left out.")
+        data = whole
+    if not data.strip():
+        notes.append(f"{path.name} is empty.")
+        return pd.DataFrame()
+    text = sheet.decode(data, path)
+    cells = sheet.parse_sheet(text, path, sheet.find_header(text, path, ["participant", "trial"]))
+    if (count := np.count_nonzero(cells["trial"].to_numpy() != "")) < record.get("trials", 0):
+        notes.append(f"{path.name} has {count} trials, but its session wrote {record['trials']}.")
+    return cells
