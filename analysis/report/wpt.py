@@ -12,11 +12,22 @@ from ruleshift.analysis.report.section import Plate, Section, Table, count, mean
 from ruleshift.analysis.wpt.inference import FOLLOW_UP, unsupported
 from ruleshift.analysis.wpt.tables import THREE, WITH_GUESSING
 
+_TESTS = {
+    "mixed ANOVA": "Mixed ANOVAs had task within and schedule between participants, and weighted schedules equally.",
+    "one-way ANOVA": "Within each task, schedules were compared by one-way ANOVA.",
+    "paired t": "Tasks were compared by two-sided paired t tests.",
+    "Welch t": "Two groups of participants were compared by two-sided Welch t tests.",
+    FOLLOW_UP: "Simple effects were Welch or paired t tests, corrected for each measure's false discovery rate.",
+    "chi-square": "Declarations were compared by χ² without continuity correction.",
+    "McNemar": "Since the same people did both tasks, the exact McNemar test is given too.",
+}
+
 
 def wpt_section(results: wpt.WptResults) -> Section:
-    section = Section("Weather prediction", notes=[*results.notes, *unsupported(results)], methods=_methods(results))
+    section = Section("Weather prediction", notes=[*results.notes, *unsupported(results)])
     section.files = {"wpt_runs": results.runs, "wpt_models": results.models}
     section.files |= {f"wpt_{analysis.__name__}": analysis(results) for analysis in wpt.ANALYSES}
+    section.methods = [text for text in _methods(results, section.files["wpt_statistical_tests"]) if text]
     section.findings = list(_findings(results, section.files))
     section.tables = [table for table in _tables(results, section.files) if len(table.cells)]
     section.plates = [
@@ -68,8 +79,8 @@ def _findings(results: wpt.WptResults, files: dict[str, pd.DataFrame]) -> Iterat
     main = tests[(tests["test"] != FOLLOW_UP) & ~tests["effect_of"].str.startswith("schedule,")]
     for (group, measure), own in main.groupby(["group", "measure"], sort=False):
         yield f"Effects on {measure} in {group}. " + " ".join(
-            f"{row.effect_of.capitalize()}: {'found' if row.p < 0.05 else 'not shown'} ({_statistic(row)}, p "
-            f"{p_value(row.p)}; {_effect(row)})."
+            f"{row.effect_of.capitalize()}: {'significant' if row.p < 0.05 else 'not significant'} "
+            f"({_statistic(row)}, p {p_value(row.p)}; {_effect(row)})."
             for row in own.itertuples()
         )
 
@@ -126,7 +137,7 @@ def _tables(results: wpt.WptResults, files: dict[str, pd.DataFrame]) -> Iterator
     yield Table("Runs", results.runs[[*shown, "mean_entropy_bits"]].dropna(axis=1, how="all"))
 
 
-def _methods(results: wpt.WptResults) -> list[str]:
+def _methods(results: wpt.WptResults, tests: pd.DataFrame) -> list[str]:
     prior, learners = results.prior, ", ".join(next(iter(results.fits.values())).runs)
     variant = (
         "The error term used sigmoid(w·x), and the decision noise λ acted on the response alone, so that it and the "
@@ -144,9 +155,5 @@ def _methods(results: wpt.WptResults) -> list[str]:
         "compared by their evidence, computed by quadrature, with each other and with guessing at chance or with a "
         "constant bias; across participants, by variational random-effects comparison under a flat prior. Entropy is "
         "that of the three strategies' running probabilities, in bits, averaged over answered trials.",
-        "Mixed ANOVAs have task within and schedule between participants, use those with both tasks, and weight "
-        "schedules equally. Contrasts between participants are Welch t tests, and those within are paired; simple "
-        "effects were corrected for the false discovery rate within each measure. Declarations were compared by χ² "
-        "without continuity correction and, since the same people did both tasks, by the exact McNemar test. All "
-        "tests are two-sided.",
+        " ".join(sentence for name, sentence in _TESTS.items() if name in set(tests["test"])),
     ]
