@@ -3,6 +3,7 @@
 Each returns None where the data cannot carry it.
 """
 
+import warnings
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
@@ -30,9 +31,11 @@ class Result(NamedTuple):
 def t_test(first: Any, second: Any = None) -> Result | None:
     """Welch's test of two independent samples; or, given paired differences alone, the paired test."""
     groups = [np.asarray(group, dtype=float) for group in (first, second) if group is not None]
-    if min(map(len, groups)) < 2 or min(map(np.ptp, groups)) < _TINY:
+    if min(map(len, groups)) < 2 or sum(map(len, groups)) < 3 or max(map(np.ptp, groups)) < _TINY:
         return None
-    test = stats.ttest_1samp(groups[0], 0) if second is None else stats.ttest_ind(*groups, equal_var=False)
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Precision loss")  # one group may be all alike, as at a ceiling
+        test = stats.ttest_1samp(groups[0], 0) if second is None else stats.ttest_ind(*groups, equal_var=False)
     effect = hedges_g(groups, groups[0].mean() - sum(group.mean() for group in groups[1:]))
     return Result("t", test.statistic, test.df, np.nan, test.pvalue, "Hedges' g", *effect, sum(map(len, groups)))
 

@@ -22,6 +22,7 @@ from ruleshift.experiments.wcst.rules import Criterion
 from ruleshift.participants.reader import Paths, read_trials
 from ruleshift.participants.sheet import write_table
 
+_FEWEST_FOR_GRID = 20
 _MANIFEST = ".ruleshift-files"
 
 
@@ -80,7 +81,9 @@ def analyze(
     if len(trials.wcst):
         wcst = analyze_wcst(trials.wcst, stored, criterion, restarts=restarts, seed=seed, progress=progress)
         sections.append(wcst_section(wcst))
-        if grid:
+        if grid and trials.wcst.groupby("participant").size().max() < _FEWEST_FOR_GRID:
+            sections[0].notes.append(f"The grid was left out, since no one has {_FEWEST_FOR_GRID} trials.")
+        elif grid:
             tables = [trials.wcst, *(own.trials for own in wsls_agent(seed).decoded.values())]
             sections.append(grid_section(*(cross_validate(table, seed=seed, progress=progress) for table in tables)))
     if len(trials.wpt):

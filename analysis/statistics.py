@@ -28,10 +28,11 @@ def bootstrap_t(
     """Test, on both sides, whether two groups' means differ, or whether one group's mean differs from 0.
 
     Each group is centred, so that the null hypothesis holds, and resampled alone; variances may differ.
-    Returns None if a group is smaller than `FEWEST`, or if nothing varies.
+    Returns None if a group is smaller than `FEWEST` (one more, for a group alone), or if nothing varies.
     """
     groups = [np.asarray(group, dtype=float) for group in (first, second) if group is not None]
-    if min(map(len, groups)) < FEWEST or max(map(np.ptp, groups)) < 1e-12:
+    # One group of three has no variance in a ninth of its resamples, so its p could never fall below 0.11.
+    if min(map(len, groups)) < FEWEST + (second is None) or max(map(np.ptp, groups)) < 1e-12:
         return None
     difference = groups[0].mean() - sum(group.mean() for group in groups[1:])
     error = np.sqrt(sum(group.var(ddof=1) / len(group) for group in groups))

@@ -16,11 +16,11 @@ def score_replies(study: Path, again: bool) -> None:
         print(f"\nReply {number} of {len(waiting)}. The rule: {VERBAL_RULES[reply.task]}")
         print(f"\n    {text or '(nothing was typed)'}\n")
         answer = ""
-        while answer not in ("y", "n", "s", "q"):
-            answer = typer.prompt("Does it state the rule? y(es), n(o), s(kip), q(uit)").strip().lower()[:1]
-        if answer == "q":
+        while answer not in ("y", "yes", "n", "no", "s", "skip", "q", "quit"):
+            answer = typer.prompt("Does it state the rule? y(es), n(o), s(kip), q(uit)").strip().lower()
+        if answer[0] == "q":
             break
-        if answer != "s":
-            save_scores(study, {(reply.log, reply.task): int(answer == "y")})
+        if answer[0] != "s":
+            save_scores(study, {(reply.log, reply.task): int(answer[0] == "y")})
             scored += 1
     print(f"Replies scored: {scored}. Still to score: {len(replies(study))}.")

@@ -17,6 +17,8 @@ def figures(scene: Scene, kind: type[Kind]) -> list[Kind]:
 class Agent:
     """A simulated participant. Like a real one, it knows only what it is shown."""
 
+    tasks: tuple[str, ...] = ("wcst", "wpt")
+    """Those that it can play."""
     declares = False
     """Whether it would state the weather task's rule when asked."""
 

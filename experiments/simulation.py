@@ -56,6 +56,8 @@ def simulate(
     settings, script = study.settings, SCRIPTS[study.task]
     if (make_agent := make_agent or agents(settings).get(agent)) is None:
         raise RuleshiftError(f"The agent is {agent!r}; for this study, expected one of {', '.join(agents(settings))}.")
+    if study.task not in make_agent(random_stream(settings.seed)).tasks:
+        raise RuleshiftError(f"The agent {agent!r} cannot play the {study.task.upper()}.")
     sessions = settings.sessions or 1
     if not 1 <= participants <= MAX_PARTICIPANTS:
         raise RuleshiftError(f"participants is {participants}; expected 1 to {MAX_PARTICIPANTS}.")

@@ -1,5 +1,6 @@
 """Turning columns of text into values, with errors that name the file, the row and the column."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
@@ -77,6 +78,8 @@ def flag(text: str) -> int:
 
 def label(text: str) -> str:
     """A session's or block's name: '2', '02' and '2.0' are the same."""
+    if re.fullmatch(r"#[\w/]+[!?]|#+", text):  # a spreadsheet's error, such as #REF!
+        raise ValueError(text)
     try:
         return str(whole(0, 10**15)(text))
     except ValueError:

@@ -8,7 +8,7 @@ from os import PathLike
 from pathlib import Path
 from typing import NamedTuple
 
-from ruleshift.participants.cells import convert, flag, one_of
+from ruleshift.participants.cells import convert, flag, one_of, refuse
 from ruleshift.participants.durable import replace_file
 from ruleshift.participants.errors import RuleshiftError
 from ruleshift.participants.records import read_record
@@ -50,11 +50,15 @@ def read_scores(study: str | PathLike[str]) -> Scores:
         one_of(cells, "task", ("simple", "complex")),
         convert(cells, "declared", flag, "0 or 1", optional=True),
     )
-    return {
-        (log.strip(), task): value
-        for log, task, value in zip(cells["log"], tasks, values, strict=True)
-        if value is not None
-    }
+    cells = cells.assign(log=cells["log"].str.strip(), task=tasks, declared=values).dropna(subset="declared")
+    sessions = {record.stem for record in Path(study).glob("data/*/*.json")}
+    refuse(cells, ~cells["log"].isin(sessions), lambda row: f"there is no log {row.log!r}. Correct or delete the row.")
+    refuse(
+        cells,
+        cells.duplicated(["log", "task"]) & ~cells.duplicated(["log", "task", "declared"]),
+        lambda row: f"{row.log}, {row.task} has another score above.",
+    )
+    return {(row.log, row.task): row.declared for row in cells.itertuples()}
 
 
 def save_scores(study: str | PathLike[str], scores: Mapping[tuple[str, str], int]) -> None:

@@ -5,6 +5,7 @@ from itertools import combinations
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -262,3 +263,13 @@ def test_the_chosen_card_is_predicted_as_well_as_in_the_paper(humans):
         for name, own in humans.groupby("participant")
     ]
     assert np.mean(means) == pytest.approx(0.63, abs=0.04)
+
+
+@pytest.mark.parametrize("last_answer", [0, 200])
+def test_someone_who_stops_answering_does_not_spoil_the_others_states(humans, agreement, last_answer):
+    absent = humans[humans["participant"] == "b01"].assign(participant="absent")
+    absent.loc[absent["trial"] > last_answer, ["chosen_a", "chosen_b", "chosen_c", "correct"]] = [None, None, None, 0]
+    models = iohmm.fit_participants(pd.concat([humans, absent]))
+    assert bool(models["absent"].names) == (last_answer > 0)
+    for name, own in humans.groupby("participant"):
+        assert np.all(np.array(agreement(models[name], own)) >= [0.55, 0.65, -15])

@@ -82,11 +82,12 @@ def test_an_excel_workbook_reads_like_its_csv(tmp_path):
         (WCST.replace("blue,ring", "blue,"), "row 3: some chosen features"),
         (WCST.replace("blue,ring", "blue,blue"), "row 3: two dimensions"),
         (WCST.replace("NA,", "zoë,"), "row 6: participant is 'zoë' here, and 'Zoë' elsewhere"),
+        (WCST.replace("monkey,2", "monkey,#REF!"), "row 5: session is .#REF!."),
         (WCST.replace("1.25", "1,25"), "row 3: there are more cells"),
         (WPT.replace("4,7", "4,8"), "row 3: right_sides is '8'; expected a whole number from 3 to 7"),
         (WPT.replace("sun,sun", "rain,sun"), "row 2: correct is 1, but the response is sun and the weather rain"),
     ],
-    ids=range(15),
+    ids=range(16),
 )
 def test_a_bad_table_is_refused_with_its_place_and_cause(tmp_path, content, message):
     with pytest.raises(RuleshiftError, match=message):

@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 
 from ruleshift.analysis import analyze_wpt, score_blocks
+from ruleshift.analysis.iohmm.agent import model_agent
 from ruleshift.experiments import init_study, simulate
 from ruleshift.participants import RuleshiftError, read_trials
 
@@ -63,3 +64,10 @@ def test_an_impossible_simulation_is_refused(tmp_path, agent, participants, mess
     init_study(tmp_path, "wcst-human")
     with pytest.raises(RuleshiftError, match=message):
         simulate(tmp_path, agent, participants)
+
+
+def test_a_card_sorting_model_is_not_enrolled_in_the_weather_task(tmp_path):
+    init_study(tmp_path, "wpt")
+    with pytest.raises(RuleshiftError, match="cannot play the WPT"):
+        simulate(tmp_path, "human", make_agent=model_agent("human"))
+    assert "human-001" not in (tmp_path / "participants.csv").read_text()

@@ -124,7 +124,7 @@ def test_transitions_and_indirect_effects_equal_plain_counts(one):
     effect = table_of(wcst.indirect_effects).set_index("history").loc["NC-"]
     cases = steps.query("state == 1 and outcome == 'NC-'")
     neighbours = cases.query("next_state == 0").merge(
-        steps.query("chosen"), on=["session", "trial", "dimension"], suffixes=("", "_b")
+        steps.query("chosen and state < 3"), on=["session", "trial", "dimension"], suffixes=("", "_b")
     )
     assert effect["p_moves"] == pytest.approx((cases["next_state"] == 0).mean())
     assert effect["p_chosen_moves_too"] == pytest.approx((neighbours["next_state_b"] > neighbours["state_b"]).mean())

@@ -11,7 +11,7 @@ from ruleshift.analysis import analyze, wpt
 from ruleshift.analysis.wpt.inference import unsupported
 from ruleshift.experiments import init_study, simulate
 from ruleshift.experiments.wpt.rules import p_sun
-from ruleshift.participants import read_trials
+from ruleshift.participants import RuleshiftError, read_trials
 
 
 @pytest.fixture(scope="module")
@@ -125,7 +125,7 @@ def test_replies_are_scored_blind_and_reach_table_1(simulated, tmp_path):
         command = [sys.executable, "-m", "ruleshift.cli", "score", study, *options]
         return subprocess.run(command, input=keys, capture_output=True, text=True).stdout
 
-    shown = score("maybe\ny\ns\n")  # the input then ends, as at Ctrl-C
+    shown = score("not sure\ny\ns\n")  # the input then ends, as at Ctrl-C
     assert "same number of sides" in shown
     assert not [word for word in ("rule-00", "uniform", "interval", "mixed", "\x1b") if word in shown]
     assert "Still to score: 1" in score("N\nq\n")
@@ -134,3 +134,27 @@ def test_replies_are_scored_blind_and_reach_table_1(simulated, tmp_path):
     assert sorted(runs["declared"].fillna(-1)) == [-1, 0, 1]
     assert "<td>1 of 2</td>" in (tmp_path / "report.html").read_text("utf-8")
     assert "Reply 1 of 3" in score("q\n", "--again")
+
+
+def test_people_without_a_schedule_are_counted_and_still_compared_across_tasks(trials):
+    results = wpt.analyze_wpt(trials.assign(schedule=trials["schedule"].where(trials["agent"] != "rule")))
+    tests = wpt.statistical_tests(results).query("measure == 'accuracy'").set_index("effect_of")["n"]
+    assert tests[["task", "simple less complex"]].tolist() == [40, 60]
+    assert "20 people have no schedule" in " ".join(unsupported(results))
+
+
+def test_a_difference_between_groups_is_among_the_findings(trials, tmp_path):
+    trials.assign(kind=trials["agent"]).query("kind != 'mixed'").to_csv(tmp_path / "t.csv", index=False)
+    findings = " ".join(analyze(tmp_path / "t.csv", tmp_path, group="kind").findings)
+    assert "Configural (simulated) less rule (simulated), simple: significant" in findings
+
+
+@pytest.mark.parametrize(
+    ("row", "message"), [("rule-001,simple,1", "no log 'rule-001'"), ("rule-001_wpt_1,simple,0", "another score")]
+)
+def test_a_mistaken_score_is_refused_with_its_row(simulated, row, message):
+    study = simulated("wpt", "rule", trials=3)
+    with (study / "declarations.csv").open("a") as file:
+        file.write(row)
+    with pytest.raises(RuleshiftError, match=f"row 4: .*{message}"):
+        read_trials(study)

@@ -23,6 +23,8 @@ class ModelAgent(Agent):
     That is the model's own prediction for the twelve features, given that the chosen ones must make up a card.
     """
 
+    tasks = ("wcst",)
+
     def __init__(self, model: Model, rng: np.random.Generator) -> None:
         super().__init__(rng)
         self.model = model
@@ -31,8 +33,7 @@ class ModelAgent(Agent):
         self._filter = Filter(self.model, FEATURES)
 
     def decide(self, scene: Scene) -> int:
-        if not (cards := figures(scene, Card)):
-            raise RuleshiftError("An IOHMM-GLM can play only the card-sorting task.")
+        cards = figures(scene, Card)
         chances = self._filter.predict()[[[FEATURES.index(feature) for feature in card] for card in cards]]
         chances = chances.clip(1e-12, 1 - 1e-12)
         choice = int(np.argmax((np.log(chances) - np.log1p(-chances)).sum(axis=1) + self.rng.gumbel(size=len(cards))))

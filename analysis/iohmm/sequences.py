@@ -18,6 +18,7 @@ Ints = npt.NDArray[np.signedinteger[Any]]
 Bools = npt.NDArray[np.bool_]
 
 MAX_LAG = 5
+LAPSE = 10
 HISTORIES = ("NC-", "NC+", "C-", "C+")
 
 
@@ -104,6 +105,13 @@ class Sequences:
         """Changes if a choice, a reward or a card does."""
         cards = pd.util.hash_pandas_object(self.trials.filter(regex=r"^(trial$|card\d)"), index=False)
         return hashlib.blake2b(self.chain.tobytes() + cards.to_numpy().tobytes()).digest()
+
+    @cached_property
+    def lapsed(self) -> Bools:
+        """(T,): in a run of `LAPSE` or more trials without a choice."""
+        answered = np.asarray(self.chosen.any(axis=1))
+        run = np.cumsum(answered | self.first)
+        return ~answered & (np.bincount(run, ~answered)[run] >= LAPSE)
 
     def take(self, rows: Ints) -> "Sequences":
         """These trials, in this order. Each keeps its true history, and states start afresh after a jump."""

@@ -141,6 +141,11 @@ def _left_out(results: WcstResults) -> list[str]:
         notes.append(f"There are {len(sizes)} groups, and more than {MAX_GROUPS} are not compared.")
     if len(small := sizes.index[sizes < FEWEST]):
         notes.append(f"No test is made of a group with fewer than {FEWEST} participants: {listing(list(small))}.")
+    if len(least := sizes.index[sizes == FEWEST]):
+        notes.append(
+            f"With only {FEWEST} participants, tests within a group are not made, and those between groups can find "
+            f"little: {listing(list(least))}."
+        )
     if sizes.index.str.startswith(UNKNOWN).any():
         notes.append(f"Participants with no value for --group are shown as {UNKNOWN}, and compared with no one.")
     for analysis, what in (

@@ -78,11 +78,14 @@ def _findings(results: wpt.WptResults, files: dict[str, pd.DataFrame]) -> Iterat
     tests = files["wpt_statistical_tests"]
     main = tests[(tests["test"] != FOLLOW_UP) & ~tests["effect_of"].str.startswith("schedule,")]
     for (group, measure), own in main.groupby(["group", "measure"], sort=False):
-        yield f"Effects on {measure} in {group}. " + " ".join(
-            f"{row.effect_of.capitalize()}: {'significant' if row.p < 0.05 else 'not significant'} "
-            f"({_statistic(row)}, p {p_value(row.p)}; {_effect(row)})."
-            for row in own.itertuples()
-        )
+        yield f"{measure.capitalize()}, {group}. " + " ".join(map(_verdict, own.itertuples()))
+
+
+def _verdict(row: Any) -> str:
+    p, corrected = (row.p, "") if pd.isna(row.p_fdr) else (row.p_fdr, "corrected ")
+    verdict = "significant" if p < 0.05 else "not significant"
+    effect_of = row.effect_of[0].upper() + row.effect_of[1:]
+    return f"{effect_of}: {verdict} ({_statistic(row)}, {corrected}p {p_value(p)}; {_effect(row)})."
 
 
 def _statistic(row: Any) -> str:

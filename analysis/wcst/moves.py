@@ -7,7 +7,7 @@ import pandas as pd
 
 from ruleshift.analysis.iohmm import NAMES
 from ruleshift.analysis.iohmm.sequences import HISTORIES, Floats, Ints
-from ruleshift.analysis.wcst.categories import PERSIST, PREFERRED, RANDOM
+from ruleshift.analysis.wcst.categories import AVOID, PERSIST, PREFERRED, RANDOM
 from ruleshift.analysis.wcst.decoded import Decoded, mean
 from ruleshift.analysis.wcst.results import Rows, WcstResults, by_participant
 
@@ -54,8 +54,9 @@ def indirect_effects(results: WcstResults) -> pd.DataFrame:
     """What feedback does to a preferred feature that was not chosen.
 
     After an error (`history` NC-) it may be promoted to persist, and after a reward (NC+) demoted to random or
-    avoid: `p_moves`. `p_chosen_moves_too` is how often the chosen feature of its dimension then goes the other way
-    (Fig. 3c). `choice_change` is its chance of being chosen next, less that of any preferred feature (Fig. 3d).
+    avoid: `p_moves`. `p_chosen_moves_too` is how often the chosen feature of its dimension then goes the other way,
+    if it can (Fig. 3c). `choice_change` is its chance of being chosen next, less that of any
+    preferred feature (Fig. 3d).
     """
 
     def rows(own: Decoded) -> Rows:
@@ -63,15 +64,17 @@ def indirect_effects(results: WcstResults) -> pd.DataFrame:
         same_dimension, was_chosen = own.dimension[:, None] == own.dimension, history >= 2
         answered = was_chosen.any(axis=1, keepdims=True)
         usual = mean(own.data.chosen[own.states == PREFERRED])
-        for name, moves, other_way in (
-            ("NC-", after == PERSIST, after > before),
-            ("NC+", after >= RANDOM, after < before),
+        for name, moves, other_way, can in (
+            ("NC-", after == PERSIST, after > before, before < AVOID),
+            ("NC+", after >= RANDOM, after < before, before > PERSIST),
         ):
             cases = (before == PREFERRED) & (history == HISTORIES.index(name)) & answered
             yield {
                 "history": name,
                 "p_moves": mean(moves[cases]),
-                "p_chosen_moves_too": mean(((was_chosen & other_way) @ same_dimension)[cases & moves]),
+                "p_chosen_moves_too": mean(
+                    ((was_chosen & other_way) @ same_dimension)[cases & moves & ((was_chosen & can) @ same_dimension)]
+                ),
                 "choice_change": mean(own.data.chosen[own.after][cases]) - usual,
             }
 

@@ -10,6 +10,7 @@ import pandas as pd
 
 from ruleshift.analysis.groups import group_labels, listing
 from ruleshift.analysis.iohmm import Model, fit_participants, parameter_table
+from ruleshift.analysis.iohmm.sequences import LAPSE
 from ruleshift.analysis.progress import Progress, silent
 from ruleshift.analysis.wcst.blocks import score_blocks
 from ruleshift.analysis.wcst.categories import CATEGORIES
@@ -112,6 +113,7 @@ class WcstResults:
         blocks = self.all_blocks
         cut_off = (blocks["status"] == "unfinished") & (blocks["status"].shift(-1, fill_value="first") != "first")
         often = people["participant"].map(cut_off.groupby(blocks["participant"]).sum()) > 0.1 * people["blocks"]
+        lapses = np.array([self.restarts == 0 and own.data.lapsed.any() for own in self.decoded.values()])
         for chosen, remark in (
             (
                 people["criterion"].str.contains(" and "),
@@ -120,6 +122,7 @@ class WcstResults:
             (people["blocks"] == 0, "No block was kept, so there is no score"),
             (often, "The rule often changed before the criterion was met, so block scores are doubtful"),
             (people["states_named"] == 0, "The fit does not support the four state names, so states are not analysed"),
+            (lapses, f"Runs of {LAPSE} or more missed trials were left out of the fit, though not of the scores,"),
             (people["converged"] == 0, "The fit did not converge"),
         ):
             if chosen.any():

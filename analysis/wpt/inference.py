@@ -14,13 +14,14 @@ from ruleshift.analysis.wpt.results import SCHEDULES, TASKS, WptResults
 
 MEASURES = {"accuracy": "accuracy", "mean_entropy_bits": "entropy"}
 FOLLOW_UP = "simple effect"
+BETWEEN = "between groups"
 Tests = Iterator[tuple[str, str, Result | None]]
 
 
 def statistical_tests(results: WptResults) -> pd.DataFrame:
     """A row for each `test` of an `effect` on a `measure`, within each group and then between groups.
 
-    `p_fdr` is corrected over a group's simple effects on one measure (Benjamini-Hochberg), and otherwise empty.
+    `p_fdr` is corrected over a measure's simple effects in one group, or its tests between groups.
     A test that the data cannot carry has no row.
     """
     rows, groups = [], dict(iter(results.counted.groupby("group", sort=False)))
@@ -43,9 +44,9 @@ def statistical_tests(results: WptResults) -> pd.DataFrame:
     ):
         samples = (runs.loc[runs["task"] == task, column].dropna() for runs in (groups[first], groups[second]))
         if result := classical.t_test(*samples):
-            rows.append(["between groups", measure, FOLLOW_UP, f"{first} less {second}, {task}", *result])
+            rows.append([BETWEEN, measure, "Welch t", f"{first} less {second}, {task}", *result])
     table = pd.DataFrame(rows, columns=["group", "measure", "test", "effect_of", *Result._fields])
-    follow_ups = table[table["test"] == FOLLOW_UP].groupby(["group", "measure"])["p"]
+    follow_ups = table[(table["test"] == FOLLOW_UP) | (table["group"] == BETWEEN)].groupby(["group", "measure"])["p"]
     return table.assign(p_fdr=follow_ups.transform(false_discovery_control) if len(follow_ups) else np.nan)
 
 
@@ -57,12 +58,14 @@ def unsupported(results: WptResults) -> list[str]:
             _paired(runs, "accuracy"),
             _scheduled(runs).groupby("schedule", observed=True)["participant"].nunique(),
         )
-        if len(both) < 2:
+        if len(both) < 3:
             how = "tasks are compared between participants" if runs["task"].nunique() > 1 else "tasks are not compared"
             notes.append(
-                f"In {group}, fewer than two people did both tasks, so {how}, and there is no mixed ANOVA or McNemar "
+                f"In {group}, fewer than three people did both tasks, so {how}, and there is no mixed ANOVA or McNemar "
                 "test."
             )
+        if 0 < (absent := runs["participant"].nunique() - sizes.sum()) < runs["participant"].nunique():
+            notes.append(f"In {group}, {absent} people have no schedule, and are in no test that involves it.")
         if (sizes > 1).sum() < 2:
             notes.append(f"In {group}, no two schedules have two people each, so schedules are not compared.")
         elif sizes.nunique() > 1:
@@ -105,11 +108,11 @@ def _effects(runs: pd.DataFrame, column: str) -> Tests:
         for name, own in cells.items():
             yield FOLLOW_UP, f"simple less complex, {name}", classical.t_test(own["simple"] - own["complex"])
         yield from _pairs({name: own[list(TASKS)].mean(axis=1) for name, own in cells.items()}, "both tasks")
-    elif len(both) > 1:
+    if len(cells) < 2 or sum(map(len, cells.values())) < len(both):  # everyone, whatever their schedule
         yield "paired t", "simple less complex", classical.t_test(both["simple"] - both["complex"])
-    elif len(by_task) > 1:
+    if len(by_task) > 1:
         alone = (own.loc[~own["participant"].isin(both.index), column] for own in by_task.values())
-        yield "Welch t", "simple less complex", classical.t_test(*alone)
+        yield "Welch t", "simple less complex, in those with one task", classical.t_test(*alone)
     for task, own in by_task.items():
         samples = {name: cell[column] for name, cell in _by_schedule(own).items()}
         yield "one-way ANOVA", f"schedule, {task}", classical.one_way_anova(list(samples.values()))

@@ -74,6 +74,7 @@ class WptResults:
         ]
         tasks = runs.groupby("participant")["task"].transform("nunique")
         for chosen, remark in (
+            (2 * runs["missed"] > runs["trials"], "Most trials of a run were missed, which lowers accuracy,"),
             (runs["counted"] == 0, "A task was run more than once, and only the longest run is counted,"),
             (
                 runs["trials"] < runs.groupby("group")["trials"].transform("max"),
