@@ -2,7 +2,7 @@
 
     python benchmarks/against_dynamax.py [humans.csv] [--only command analysis single monkey cells]
 
-Without a table, five simulated people stand in. It takes about half an hour, nearly all of it the peer's.
+Without a table, five simulated people stand in. It takes about 25 minutes, nearly all of it the peer's.
 """
 
 import argparse
