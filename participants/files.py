@@ -59,19 +59,17 @@ class FileReader:
         """The file's task and the cells that analyses use; None if it has no rows."""
         if not len(cells := _read_cells(path, record, self._notes)):
             return None
-        task, added = task_of(cells.columns, path), {} if "session" in cells else {"session": "1"}
-        ignored = false_dimensions(cells) if task == "wcst" else []
-        if ignored:
+        task = task_of(cells.columns, path)
+        if task == "wcst" and (ignored := false_dimensions(cells)):
             self._notes.append(f"{path.name}: {', '.join(ignored)} is not taken for a dimension.")
-        cells, whole = cells[[name for name in cells.columns if is_read(name) and name not in ignored]], cells
+            cells = cells.drop(columns=ignored)
+        added: dict[str, object] = {} if "session" in cells else {"session": "1"}
         if self._group:
-            cells = cells.assign(
-                group=whole[self._group] if self._group in whole else self._registered(cells, path, record)
-            )
+            added["group"] = cells[self._group] if self._group in cells else self._registered(cells, path, record)
         if task == "wpt" and record and "declared" not in cells:
             scores = self._scores(path.absolute().parent.parent.parent)
-            cells = cells.assign(declared=[str(scores.get((path.stem, name), "")) for name in cells["task"]])
-        return task, cells.assign(**added)
+            added["declared"] = [str(scores.get((path.stem, name), "")) for name in cells["task"]]
+        return task, cells[[name for name in cells.columns if is_read(name)]].assign(**added)
 
     def _registered(self, cells: pd.DataFrame, path: Path, record: Record) -> pd.Series:
         """Each row's group, from the registry of a log's study, or the one beside a bare table."""

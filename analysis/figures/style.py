@@ -52,7 +52,7 @@ def save(figure: Figure, stem: Path) -> None:
     if engine := figure.get_layout_engine():  # laid out once, not anew for each file
         FigureCanvasAgg(figure)
         engine.execute(figure)
-        mpl.rcParams["figure.constrained_layout.use"] = False
+        mpl.rcParams["figure.constrained_layout.use"] = False  # or None, below, would mean this default
         figure.set_layout_engine(None)
     figure.savefig(stem.with_suffix(".png"), pil_kwargs={"compress_level": 3})
     figure.savefig(stem.with_suffix(".pdf"), metadata={"CreationDate": None})
@@ -61,10 +61,6 @@ def save(figure: Figure, stem: Path) -> None:
 
 def colors(labels: Sequence[str]) -> dict[str, str]:
     return dict(zip(dict.fromkeys(labels), cycle(PALETTE), strict=False))
-
-
-def two_lines(group: str) -> str:
-    return group.replace(" (", "\n(").replace(", ", ",\n")
 
 
 def points_and_means(axes: Axes, places: Any, values: Any, color: str, width: float) -> None:

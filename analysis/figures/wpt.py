@@ -56,7 +56,7 @@ def accuracy_and_entropy(results: wpt.WptResults) -> Figure:
 @styled
 def learning_curves(results: wpt.WptResults) -> Figure:
     """Accuracy over trials under each schedule: the mean over runs, and its standard error."""
-    figure, curves = Figure(), wpt.learning_curves(results)
+    figure, curves = Figure(), results.table(wpt.learning_curves)
     for axes, runs in _by_group_and_task(figure, results, 2.3):
         for schedule, own in of_runs(curves, runs, "schedule").groupby("schedule", observed=True):
             curve, color = own.groupby("trial")["accuracy"].agg(["mean", "sem"]), _SCHEDULE_COLORS[schedule]

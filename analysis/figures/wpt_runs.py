@@ -34,7 +34,7 @@ def single_runs(results: wpt.WptResults, participants: Sequence[str] | None = No
 
 @styled
 def _rows(results: wpt.WptResults, rows: Mapping[str, pd.DataFrame]) -> Figure:
-    courses, maps = wpt.running_probabilities(results), wpt.learned_maps(results)
+    courses, maps = results.table(wpt.running_probabilities), results.table(wpt.learned_maps)
     figure = Figure((WIDTH_IN, 0.45 + 1.5 * len(rows)))
     panels = figure.subplots(len(rows), 5, squeeze=False, width_ratios=[1.45, 1.45, 1, 1, 1])
     for (title, runs), (left, right, *squares) in zip(rows.items(), panels, strict=True):

@@ -13,6 +13,7 @@ from ruleshift.analysis.iohmm.vectors import lanes_for
 from ruleshift.participants.errors import RuleshiftError
 
 MAX_STATES = 8
+TABLES = ("initial", "transition", "choice")
 NAMES = ("persist", "preferred", "random", "avoid")
 Data: TypeAlias = pd.DataFrame | Sequences
 

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from ruleshift.analysis.iohmm.fitting import MAX_ITERATIONS, climb, climb_each, ordered_start, prepare, random_start
-from ruleshift.analysis.iohmm.model import Data, Model
+from ruleshift.analysis.iohmm.model import TABLES, Data, Model
 from ruleshift.analysis.iohmm.naming import name_states, sort_states
 from ruleshift.analysis.iohmm.sequences import Sequences
 from ruleshift.analysis.iohmm.storage import load_models
@@ -89,8 +89,7 @@ def fit_pool(data: Sequence[Sequences], states: int = 4, anchor: Model | None = 
     start = ordered_start(states, data[0].lag, data[0].chance)
     if anchor is None:
         return sort_states(climb(prepare(data), start, _ORDERED_PSEUDO_COUNTS), data)
-    tables = ("initial", "transition", "choice")
-    start = Model(*((1 - BLEND) * getattr(anchor, table) + BLEND * getattr(start, table) for table in tables))
+    start = Model(*((1 - BLEND) * getattr(anchor, table) + BLEND * getattr(start, table) for table in TABLES))
     return climb(prepare(data), start, PSEUDO_COUNTS)
 
 

@@ -8,12 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from ruleshift.analysis.iohmm.model import NAMES, Model
+from ruleshift.analysis.iohmm.model import NAMES, TABLES, Model
 from ruleshift.participants.errors import RuleshiftError
 from ruleshift.participants.sheet import read_text
 
 FORMAT = 1
-_TABLES = ("initial", "transition", "choice")
 
 
 def save_models(models: Mapping[str, Model], path: str | PathLike[str], **details: object) -> None:
@@ -23,7 +22,7 @@ def save_models(models: Mapping[str, Model], path: str | PathLike[str], **detail
             "lag": model.lag,
             "states": model.labels,
             "converged": model.converged,
-            **{table: getattr(model, table).tolist() for table in _TABLES},
+            **{table: getattr(model, table).tolist() for table in TABLES},
         }
         for participant, model in models.items()
     }
@@ -52,7 +51,7 @@ def load_models(path: str | PathLike[str]) -> dict[str, Model]:
 
 
 def _model(fields: Mapping[str, Any]) -> Model:
-    initial, transition, choice = (np.array(fields[table], dtype=float) for table in _TABLES)
+    initial, transition, choice = (np.array(fields[table], dtype=float) for table in TABLES)
     labels = tuple(str(label).strip().lower() for label in fields["states"])
     named = not set(labels).isdisjoint(NAMES)
     model = Model(initial, transition, choice, labels if named else None, bool(fields.get("converged", True)))

@@ -26,7 +26,7 @@ _TESTS = {
 def wpt_section(results: wpt.WptResults) -> Section:
     section = Section("Weather prediction", notes=[*results.notes, *unsupported(results)])
     section.files = {"wpt_runs": results.runs, "wpt_models": results.models}
-    section.files |= {f"wpt_{analysis.__name__}": analysis(results) for analysis in wpt.ANALYSES}
+    section.files |= {f"wpt_{analysis.__name__}": results.table(analysis) for analysis in wpt.ANALYSES}
     section.methods = [text for text in _methods(results, section.files["wpt_statistical_tests"]) if text]
     section.findings = list(_findings(results, section.files))
     section.tables = [table for table in _tables(results, section.files) if len(table.cells)]

@@ -1,7 +1,7 @@
 """Scoring, fitting and decoding: what every card-sorting analysis starts from."""
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -12,6 +12,7 @@ from ruleshift.analysis.groups import group_labels, listing
 from ruleshift.analysis.iohmm import Model, fit_participants, parameter_table
 from ruleshift.analysis.iohmm.sequences import LAPSE
 from ruleshift.analysis.progress import Progress, silent
+from ruleshift.analysis.tables import Tables
 from ruleshift.analysis.wcst.blocks import score_blocks
 from ruleshift.analysis.wcst.categories import CATEGORIES
 from ruleshift.analysis.wcst.decoded import Decoded
@@ -25,18 +26,11 @@ Analysis = Callable[["WcstResults"], pd.DataFrame]
 
 
 @dataclass(eq=False)
-class WcstResults:
+class WcstResults(Tables):
     decoded: dict[str, Decoded]
     seed: int = 0
     restarts: int | None = 0
     """As in `fit_participants`, or None if the models were given."""
-    _tables: dict[Analysis, pd.DataFrame] = field(default_factory=dict, repr=False)
-
-    def table(self, analysis: Analysis) -> pd.DataFrame:
-        """`analysis(self)`, computed once however many tests and figures use it."""
-        if analysis not in self._tables:
-            self._tables[analysis] = analysis(self)
-        return self._tables[analysis]
 
     @property
     def models(self) -> dict[str, Model]:

@@ -10,6 +10,7 @@ from ruleshift.analysis.dlr.comparison import DEFAULT_PRIOR, RunFit, fit_run
 from ruleshift.analysis.dlr.evidence import Prior
 from ruleshift.analysis.groups import group_labels, listing
 from ruleshift.analysis.progress import Progress, silent
+from ruleshift.analysis.tables import Tables
 from ruleshift.analysis.wpt.accuracy import run_accuracy
 from ruleshift.experiments.wpt.rules import STRATEGIES
 from ruleshift.participants.reader import Paths, read_task
@@ -21,7 +22,7 @@ Key = tuple[str, str, str]
 
 
 @dataclass(eq=False)
-class WptResults:
+class WptResults(Tables):
     trials: pd.DataFrame
     fits: dict[Key, RunFit]
     """By participant, session and task."""
