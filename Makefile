@@ -1,11 +1,12 @@
 PYTHON ?= python3
 BIN := .venv/bin
 FOLDERS := participants stimuli experiments analysis cli
+comma := ,
 
 python_is = $(shell $(PYTHON) -c 'import sys; print("$(2)" if $(1) else "")')
 # The pinned versions need Python 3.11, and PsychoPy installs on nothing newer than 3.12.
 PINS := $(call python_is,sys.version_info.minor >= 11,-c constraints.txt)
-LAB := $(call python_is,sys.version_info.minor <= 12,lab)
+LAB := $(call python_is,sys.version_info.minor <= 12,lab$(comma)eyelink)
 
 # A strict editable install links each file, so it is renewed when a folder gains or loses one.
 INSTALL := $(BIN)/pip install --quiet $(PINS) --config-settings editable_mode=strict -e
@@ -14,9 +15,9 @@ LAYOUT := setup.cfg constraints.txt $(shell find $(FOLDERS) -type d -not -name _
 APT := $(if $(filter 0,$(shell id -u)),,sudo) env DEBIAN_FRONTEND=noninteractive apt-get -qq
 apt_install = $(APT) update && $(APT) install -y --no-install-recommends $(1)
 SYSTEM := xvfb xdotool xauth x11-xkb-utils libjack-jackd2-0 libasound2-dev libgl1 libgl1-mesa-dri libglx-mesa0 \
-	libglu1-mesa libfontconfig1 fonts-dejavu-core
+	libglu1-mesa libfontconfig1 fonts-dejavu-core iproute2 libegl1 libglib2.0-0 libdbus-1-3 libxkbcommon-x11-0 \
+	libxcb-cursor0 libxcb-icccm4 libxcb-keysyms1 libxcb-shape0
 
-comma := ,
 .PHONY: demo test benchmarks system
 
 demo: .venv/analysis.stamp

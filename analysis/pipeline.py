@@ -10,6 +10,7 @@ from ruleshift.analysis.figures.style import save
 from ruleshift.analysis.grid import cross_validate
 from ruleshift.analysis.iohmm import load_models, save_models
 from ruleshift.analysis.progress import Progress, silent
+from ruleshift.analysis.report.gaze import gaze_sections
 from ruleshift.analysis.report.grid import grid_section
 from ruleshift.analysis.report.page import write_report
 from ruleshift.analysis.report.quality import quality_notes
@@ -89,6 +90,7 @@ def analyze(
     if len(trials.wpt):
         wpt = analyze_wpt(trials.wpt, prior, elemental=elemental, separate=separate, progress=progress)
         sections.append(wpt_section(wpt))
+    sections += gaze_sections(trials)
 
     written = _write(sections, out, progress)
     if models and Path(models).resolve() == (out / "models.json").resolve():

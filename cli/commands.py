@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Argument, Option
 
-from ruleshift.cli.console import plain_errors, progress, warn
+from ruleshift.cli.console import plain_errors, print_table, progress, warn
 
 if TYPE_CHECKING:
     from ruleshift.analysis.pipeline import Analysis
@@ -22,6 +22,7 @@ Inputs = Annotated[list[Path], Argument(metavar="PATH...", help="Study folders, 
 Out = Annotated[Path, Option(metavar="DIR", help="The folder to write to.")]
 Pilots = Annotated[bool, Option("--pilots", help="Include the studies' pilot sessions.")]
 Seed = Annotated[int, Option(metavar="S", help="Fixes random starts and resampling.")]
+RigFile = Annotated[Path | None, Option(metavar="FILE", help="In place of rig.toml, where rigs share a study.")]
 Changes = Annotated[
     list[str] | None, Option("--set", metavar="KEY=VALUE", help="Change a setting, as in trials=40. Can be repeated.")
 ]
@@ -70,19 +71,69 @@ def init(
 def run(
     context: typer.Context,
     study: StudyFolder,
-    participant: Annotated[str, Option(metavar="ID", help="Who takes part.")],
-    pilot: Annotated[bool, Option("--pilot", help="Try it on any screen. It counts as no session.")] = False,
+    participant: Annotated[str | None, Option(metavar="ID", help="Who takes part. Without it, a dialog asks.")] = None,
+    pilot: Annotated[bool, Option("--pilot", help="Try it on any rig. It counts as no session.")] = False,
+    resume: Annotated[
+        bool | None, Option("--resume/--close", help="Go on with an unfinished session, or close it and start anew.")
+    ] = None,
+    live: Annotated[
+        bool | None, Option("--live/--no-live", help="Serve the live page; with gaze, the default.")
+    ] = None,
+    rig: RigFile = None,
     changes: Changes = None,
 ) -> None:
     """Run a participant's next session. Space leaves an instruction screen; Escape stops."""
     from ruleshift.experiments import config, run
 
-    log = run(study, participant, pilot=pilot, changes=config.parse_pairs(changes or []), script=context.obj, warn=warn)
+    log = run(
+        study,
+        participant,
+        pilot=pilot,
+        resume=resume,
+        live=live,
+        changes=config.parse_pairs(changes or []),
+        rig=rig,
+        script=context.obj,
+    )
     ended = log.record["ended"]
     how = ended if ended == "completed" else f"stopped ({ended})"
     print(f"Session {log.session} {how}. Trials saved: {log.record['trials']}.")
+    if "reward_ml" in log.record:
+        print(f"Reward: {log.record['reward_ml']:g} ml.")
     print(log.path)
     raise typer.Exit(130 if ended == "interrupted" else 0)
+
+
+@app.command()
+def check(
+    study: StudyFolder,
+    participant: Annotated[str | None, Option(metavar="ID", help="Check with this one's own settings.")] = None,
+    rewards: Annotated[int, Option(metavar="N", help="Give N rewards, to measure the pump's flow.")] = 0,
+    rig: RigFile = None,
+    changes: Changes = None,
+) -> None:
+    """Check the settings and the rig. Each failure comes with its fix."""
+    from ruleshift.experiments import check, config
+
+    findings = check(study, participant, changes=config.parse_pairs(changes or []), rig=rig, rewards=rewards)
+    for topic, verdict, message in findings:
+        print(f"{verdict.upper() if verdict == 'failed' else verdict:8} {topic:13} {message}")
+    failed = any(finding.status == "failed" for finding in findings)
+    print("A real session would not start." if failed else "The rig is ready.")
+    raise typer.Exit(int(failed))
+
+
+@app.command()
+def status(study: StudyFolder) -> None:
+    """Show who has done what, the balance of conditions, and what comes next."""
+    from ruleshift.experiments import status
+
+    found = status(study)
+    print_table(found.participants, "No one has taken part yet.")
+    if len(found.balance):
+        print()
+        print_table(found.balance)
+        print("\nThe next newcomer gets", "; ".join(f"{factor}: {level}" for factor, level in found.newcomer.items()))
 
 
 @app.command()

@@ -4,14 +4,23 @@ import io
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from rich.console import Console
 from rich.progress import track
 
+if TYPE_CHECKING:
+    import pandas as pd
+
 
 def warn(message: str) -> None:
     print(message, file=sys.stderr)
+
+
+def print_table(table: "pd.DataFrame", if_empty: str = "") -> None:
+    """Control characters, which a cell of the registry could hold, are not passed to the terminal."""
+    text = table.to_string(index=False, float_format="{:.4g}".format, na_rep="") if len(table) else if_empty
+    print("".join(char if char.isprintable() or char == "\n" else " " for char in text))
 
 
 def progress(stage: str) -> Callable[[Sequence[Any]], Iterable[Any]]:

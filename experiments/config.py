@@ -82,7 +82,7 @@ def validate(model: type[Model], values: Values, changed: Values, path: Path) ->
             key = ".".join(part for part in problem["loc"] if isinstance(part, str))
             found = "" if isinstance(problem["input"], dict) else f" is {problem['input']!r}"
             reason = problem["msg"].removeprefix("Value error, ").replace("Input should", "it should")
-            problems.append(f"{'--set' if key in changed else path}: {key or 'the study'}{found}; {reason}.")
+            problems.append(f"{'--set' if key in changed else path}: {key or 'the settings'}{found}; {reason}.")
         raise RuleshiftError("\n".join(problems)) from None
 
 

@@ -1,58 +1,91 @@
-"""Running a participant's next session at the rig."""
+"""Running a participant's next session at the rig, or going on with an unfinished one."""
 
+import subprocess
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from importlib.util import find_spec
 from os import PathLike
+from pathlib import Path
 
-from ruleshift.experiments import run_wcst, run_wpt
+from ruleshift.experiments import dialog, run_wcst, run_wpt
+from ruleshift.experiments.devices.checks import Finding
+from ruleshift.experiments.devices.rig import NEEDS_LAB, open_rig
 from ruleshift.experiments.session import Script, Session
+from ruleshift.experiments.standing import counted_sessions
 from ruleshift.experiments.study import Changes, Study, load_study
+from ruleshift.participants.allocation import Entry
 from ruleshift.participants.errors import RuleshiftError
 from ruleshift.participants.log import SessionLog
-from ruleshift.participants.records import Source, completed_sessions
-from ruleshift.participants.registry import Entry, Registry, locked_registry
+from ruleshift.participants.records import Source, at_the_rig, close_session, is_finished, read_record, sessions_of
+from ruleshift.participants.registry import Registry, locked_registry
 
 SCRIPTS = {"wcst": run_wcst.SCRIPT, "wpt": run_wpt.SCRIPT}
 
 
+def to_stderr(text: str) -> None:
+    with suppress(OSError):  # a closed terminal must not end the session before its log is closed
+        print(text, file=sys.stderr)
+
+
 def run(
     folder: str | PathLike[str],
-    participant: str,
+    participant: str | None = None,
     *,
     pilot: bool = False,
+    resume: bool | None = None,
+    live: bool | None = None,
     changes: Changes | None = None,
+    rig: str | PathLike[str] | None = None,
     script: Script | None = None,
-    warn: Callable[[str], None] = lambda problem: print(problem, file=sys.stderr),
+    warn: Callable[[str], None] = to_stderr,
 ) -> SessionLog:
     """Run the participant's next session in PsychoPy, and return its closed log.
 
-    A `pilot` starts on any screen, and takes no session number and no place in the allocation. `changes`
-    holds settings for this session only, and `script` replaces the task's own.
+    Parameters
+    ----------
+    participant
+        Without one, a dialog asks.
+    pilot
+        Starts on any rig, and takes no session number and no place in the allocation.
+    resume
+        If their last session is unfinished: True goes on with it, False closes it, and None asks.
+    live
+        Whether to serve the live page. By default, a session with gaze has it.
+    changes, rig
+        Settings for this session only, and a file to use in place of rig.toml.
+    script
+        Replaces the task's own.
     """
-    study = load_study(folder, changes)
-    script = script or SCRIPTS[study.task]
-    source: Source = "pilot" if pilot else "real"
-    _admit(study, Registry(study.folder), participant, source)  # refuse before a window opens
-    if study.settings.response != "keyboard":
-        raise RuleshiftError("This version cannot take answers by gaze. Try the task with --set response=keyboard.")
-    if find_spec("psychopy") is None:
-        raise RuleshiftError(
-            'Sessions need PsychoPy. With Python 3.10 to 3.12, run in ruleshift\'s folder: pip install ".[lab]"'
+    study, ask = load_study(folder, changes, rig=rig), _ask_in_terminal
+    if participant is None:
+        _need_psychopy()
+        values = dialog.ask(
+            f"{study.folder.resolve().name} ({study.settings.protocol})", {"Participant": "", "Pilot": pilot}
         )
-    try:
-        from ruleshift.experiments.devices.psychopy_rig import open_rig
-    except Exception as error:  # pyglet connects to the screen on import, and has many ways to fail
-        raise RuleshiftError(f"PsychoPy cannot start. Is there a screen with OpenGL? {error}") from error
-
-    with open_rig(study, pilot, warn) as rig:
-        screens = script.screens(study.settings)
-        rig.display.prepare(screens.items)
+        participant, pilot, ask = values["Participant"], values["Pilot"], _ask_in_dialog
+    source: Source = "pilot" if pilot else "real"
+    name = Registry(study.folder).check(participant, source)
+    with ExitStack() as stack:
+        stack.enter_context(at_the_rig(study.folder, name))
+        unfinished, resume = _unfinished(study, name, pilot, resume, ask)
+        resumed = unfinished if resume else None
+        study = load_study(folder, changes, participant=name, rig=rig, record=read_record(resumed) if resumed else None)
+        _admit(study, Registry(study.folder), name, source, resumed)  # refuse before a window opens
+        _need_psychopy()
+        if study.settings.uses_gaze if live is None else live:
+            stack.enter_context(_live_page(study, name))
+        script = script or SCRIPTS[study.task]
+        screens, findings = script.screens(study.settings), list[Finding]()
+        opened, equipment = stack.enter_context(open_rig(study, screens, findings, warn))
+        _pass_verdict(findings, pilot, study.settings.uses_gaze and not equipment.tracker, warn)
         with locked_registry(study.folder) as registry:
-            entry = _admit(study, registry, participant, source)
+            entry = _admit(study, registry, name, source, resumed)
             if not pilot:
                 registry.add([entry])
-            session = Session(study, rig, entry, source, script)
+            if unfinished and not resumed:
+                close_session(unfinished)
+            session = Session(study, opened, entry, source, script, resumed)
         try:
             session.play(screens)
         finally:
@@ -61,12 +94,78 @@ def run(
     return session.log
 
 
-def _admit(study: Study, registry: Registry, participant: str, source: Source) -> Entry:
-    name, settings = registry.check(participant, source), study.settings
-    done = completed_sessions(study.folder, name)
+def _need_psychopy() -> None:
+    if find_spec("psychopy") is None:
+        raise RuleshiftError(NEEDS_LAB)
+
+
+def _unfinished(
+    study: Study, name: str, pilot: bool, resume: bool | None, ask: Callable[[str], bool]
+) -> tuple[Path | None, bool]:
+    """The participant's last session, if it waits to be resumed or closed, and whether to resume it."""
+    records = sessions_of(study.folder, name, pilots=True) if pilot else counted_sessions(Registry(study.folder), name)
+    log, record = [(None, {}), *records.items()][-1]
+    if resume:
+        if not record or record["ended"] in ("completed", "reward_cap"):
+            kind = "pilot" if pilot else "session (for a pilot, add --pilot)"
+            raise RuleshiftError(f"--resume: {name!r} has no unfinished {kind}.")
+        return log, True
+    if pilot or not record or is_finished(record) or record.get("closed"):
+        return None, False
+    how = record["ended"] or "killed"
+    return log, resume is None and ask(
+        f"Session {record['session']} of {name}, begun {record['started'][:10]}, is unfinished ({how})."
+    )
+
+
+def _ask_in_terminal(news: str) -> bool:
+    answer = ""
+    try:
+        while answer not in ("r", "resume", "c", "close"):
+            answer = input(f"{news} r(esume) it, or c(lose) it and start a new one? ").strip().lower()
+    except (EOFError, OSError):
+        raise RuleshiftError(f"{news} Add --resume to go on with it, or --close to start a new one.") from None
+    return answer[0] == "r"
+
+
+def _ask_in_dialog(news: str) -> bool:
+    return dialog.ask(news, {"Now": ["Resume it", "Close it, and start a new one"]})["Now"] == "Resume it"
+
+
+def _admit(study: Study, registry: Registry, name: str, source: Source, resumed: Path | None) -> Entry:
+    registry.check(name, source)
+    settings, done = study.settings, sum(map(is_finished, counted_sessions(registry, name).values()))
+    if resumed:
+        entry = registry.entries.get(name) or {"participant": name, "species": settings.species, "source": source}
+        return entry | read_record(resumed)["conditions"]
     if source == "real" and 0 < settings.sessions <= done:
         raise RuleshiftError(
             f"{name!r} has completed {done} of {settings.sessions} sessions. For a new participant, use a new "
             f"ID; for one more session, add --set sessions={done + 1}."
         )
     return registry.allocate([name], settings.species, source, study.cells, settings.seed)[0]
+
+
+def _pass_verdict(findings: list[Finding], pilot: bool, blind: bool, warn: Callable[[str], None]) -> None:
+    """What would spoil a real session refuses it, and only warns a pilot. Nothing runs by gaze without a tracker."""
+    problems = [f"{finding.topic.capitalize()}: {finding.message}" for finding in findings if finding.status != "ok"]
+    if blind or (not pilot and any(finding.status == "failed" for finding in findings)):
+        raise RuleshiftError(
+            "\n".join(["The session was not started.", *problems, *["--pilot runs it anyway."] * (not blind)])
+        )
+    for problem in problems:
+        warn(problem)
+
+
+@contextmanager
+def _live_page(study: Study, participant: str) -> Iterator[None]:
+    """Its process ends when the pipe to it closes, however this one ends. Nothing here waits for it."""
+    command = [sys.executable, "-m", "ruleshift.analysis.live", str(study.folder), participant]
+    page = subprocess.Popen(command, stdin=subprocess.PIPE)
+    try:
+        yield
+    finally:
+        with suppress(subprocess.TimeoutExpired):
+            page.communicate(timeout=3)
+        page.kill()
+        page.wait()

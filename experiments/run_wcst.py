@@ -29,12 +29,15 @@ def attempt(session: Session, timing: WcstTiming, screens: WcstScreens, task: Ca
 
         # Decision and response
         choice = session.responder.choose(screens.cards(task.cards), timing.decision_s)
+        if isinstance(choice, str):  # the tracker was lost
+            session.abort(choice)
+            return False
         card = choice.option if choice else None
         chosen = {} if card is None else dict(zip(CHOSEN, task.cards[card], strict=True), choice=card + 1)
         correct = task.is_correct(card)
         outcome = session.save(choice, correct, **chosen)
 
-        # Feedback
+        # Feedback. The pump, if there is one, starts with the scene named "correct".
         session.display.show(screens.feedback[outcome], timing.feedback_s if correct else timing.error_s)
 
         # Between trials

@@ -25,6 +25,9 @@ def attempt(
 
         # Decision and response
         choice = session.responder.choose(screens.shapes(day), timing.decision_s)
+        if isinstance(choice, str):  # the tracker was lost
+            session.abort(choice)
+            return False
         response = WEATHER[choice.option] if choice else None
         outcome = session.save(choice, response == day.weather, response=response)
 
@@ -56,8 +59,10 @@ def play_task(session: Session, settings: WptSettings, screens: WptScreens, task
         ):
             pass
 
-    replies = session.log.record.get("declarations", {})
-    session.display.ask(screens.question, lambda reply: session.log.note(declarations=replies | {task: reply}))
+    replies = session.log.record.get("declarations", {})  # a resumed session may have this task's already
+    session.display.ask(
+        screens.question, lambda reply: session.log.note(declarations=replies | {task: reply}), replies.get(task, "")
+    )
 
 
 def play(session: Session, settings: WptSettings, screens: WptScreens) -> None:

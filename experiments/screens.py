@@ -1,5 +1,7 @@
 """The screens that both tasks have."""
 
+from collections.abc import Sequence
+
 from ruleshift.experiments.settings import Settings
 from ruleshift.stimuli.scene import Item, Picture, Scene, Text
 from ruleshift.stimuli.shapes import Cross
@@ -7,6 +9,9 @@ from ruleshift.stimuli.shapes import Cross
 
 class Screens:
     """A task's scenes. `items` lists everything in them, so that it can be built before the first trial."""
+
+    places: Sequence[tuple[float, float]] = ()
+    """The centre of each option, in degrees, for the gaze windows."""
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
@@ -17,6 +22,8 @@ class Screens:
         self.practice = self.page("practice", texts.practice)
         self.start = self.page("start", texts.start)
         self.rest = self.page("rest", texts.rest)
+        self.calibration = self.page("calibration_page", texts.calibration if settings.uses_gaze else "")
+        self.resume = self.page("resume", texts.resume)
         self.end = self.page("end", texts.end)
 
     def page(self, name: str, text: str, y_deg: float = 0) -> Scene:

@@ -2,22 +2,28 @@
 
 import platform
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import cache
 from importlib import metadata
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from ruleshift.experiments.devices import Choice, Display, Responder, Stopped
+from ruleshift.experiments.devices.instrument import Instrument
+from ruleshift.experiments.resume import ANSWERED, Replay
 from ruleshift.experiments.screens import Screens
 from ruleshift.experiments.study import Study
+from ruleshift.participants.allocation import Entry
 from ruleshift.participants.durable import UnsavedError
-from ruleshift.participants.log import SessionLog
-from ruleshift.participants.records import Source
-from ruleshift.participants.registry import Entry
+from ruleshift.participants.errors import RuleshiftError
+from ruleshift.participants.gaze import latest_gaze
+from ruleshift.participants.log import Row, SessionLog
+from ruleshift.participants.records import Source, beside
 from ruleshift.participants.seeds import random_stream
+from ruleshift.stimuli.scene import Scene
 
 _FIRST = ("participant", "species", "session", "phase", "trial", "attempt", "block")
 _LAST = ("correct", "outcome", "rt_s", "source", "fixation_onset_s", "stimulus_onset_s", "dropped_frames")
@@ -30,6 +36,9 @@ class Rig:
     responder: Responder
     quality: dict[str, Any] = field(default_factory=dict)
     """What is known of its timing and geometry, for the record."""
+    instruments: Sequence[Instrument] = ()
+    say: Callable[[str], None] = lambda text: None
+    """Tells the experimenter."""
 
 
 class Script(NamedTuple):
@@ -41,11 +50,19 @@ class Script(NamedTuple):
 
 
 class Session:
-    def __init__(self, study: Study, rig: Rig, entry: Entry, source: Source, script: Script, **details: object) -> None:
-        """Take the next session number of the participant in `entry`, and start the log."""
+    def __init__(
+        self,
+        study: Study,
+        rig: Rig,
+        entry: Entry,
+        source: Source,
+        script: Script,
+        resume: Path | None = None,
+        **details: object,
+    ) -> None:
+        """Take the next session number of the participant in `entry` and start the log, or go on with `resume`."""
         self.display, self.responder, self.conditions = rig.display, rig.responder, entry
-        self._study, self._quality, self._script = study, rig.quality, script
-        self._attempt = self._trials = self._dropped = 0
+        self._study, self._rig, self._script = study, rig, script
         self._row: dict[str, Any] | None = None
         details |= {
             "conditions": {factor: entry[factor] for factor in study.cells[0]},
@@ -55,8 +72,17 @@ class Session:
             "timing": rig.quality,
             "versions": _versions(),
         }
-        columns = [*_FIRST, *script.columns, *_LAST]
-        self.log = SessionLog(study.folder, entry["participant"], study.task, source, columns, details)
+        own = [column for instrument in rig.instruments for column in instrument.columns]
+        columns = [*_FIRST, *script.columns, *_LAST[:-1], *own, _LAST[-1]]
+        self.log = SessionLog(study.folder, entry["participant"], study.task, source, columns, details, resume)
+        self.earlier_rows, events, self.earlier_actions = self.log.so_far() if resume else ([], [], [])
+        self.attempts = len(self.earlier_rows)
+        self._trials = sum(bool(row["trial"]) for row in self.earlier_rows)
+        self._dropped = sum(int(event["dropped_frames"] or 0) for event in events)
+        self._welcome: Scene | None = None
+        self._replay: Replay | None = None
+        if resume:
+            self._rewind(events)
 
     def rng(self, purpose: str) -> np.random.Generator:
         """The stream for one purpose, fixed by the study's seed, the participant and the session."""
@@ -66,7 +92,10 @@ class Session:
         """Run the script, and close the log with the way that it ended, whatever that is."""
         ended, error = "failed", None
         try:
+            self._begin(screens)
             self._script.play(self, self._study.settings, screens)
+            if self._replay:
+                raise RuleshiftError("The session cannot be resumed: its log has more trials than this script.")
             ended = "completed"
         except Stopped as stop:
             ended = str(stop)
@@ -90,14 +119,15 @@ class Session:
 
         If it ends before `save` or `abort`, it is logged as stopped.
         """
-        self._log_epochs(None)
-        self._attempt += 1
+        if not self._replay:
+            self._wait_for_the_rig()
+            self.attempts += 1
         phase = "practice" if trial is None else "main"
         self._row = {
             "species": self._study.settings.species,
             "phase": phase,
             "trial": trial,
-            "attempt": self._attempt,
+            "attempt": self.attempts,
             **known,
         }
         try:
@@ -105,7 +135,9 @@ class Session:
         finally:
             if self._row is not None:
                 self.abort("stopped")
-            self._log_epochs(self._attempt)
+            self._log_epochs(self.attempts)
+        if self._replay and not self._replay.waiting:
+            self.display, self.responder, self._replay = self._rig.display, self._rig.responder, None
 
     def save(self, choice: Choice | None, correct: bool, /, **cells: object) -> str:
         """Put the attempt's row on disk, and return its outcome."""
@@ -117,13 +149,62 @@ class Session:
         """Log an attempt that counts as no trial."""
         self._write({"trial": None, "outcome": outcome})
 
+    def act(self, action: str, value: object = None, say: str = "", *, sync: bool = False) -> None:
+        """Log something that the experimenter or a device did, and tell the experimenter."""
+        self.log.write_action(self.attempts, action, round(self._rig.display.now_s, 5), value, sync=sync)
+        if say:
+            self._rig.say(say)
+
+    def _rewind(self, events: list[Row]) -> None:
+        """Mark the break, keep the clock running across it, and have the script catch up with the log."""
+        times = [row.get(name) for row in self.earlier_rows[-1:] for name in ("fixation_onset_s", "stimulus_onset_s")]
+        times += [*(row["onset_s"] for row in events[-1:]), *(row["time_s"] for row in self.earlier_actions[-1:])]
+        latest = [float(time) for time in times if time] + [
+            s.time_s for s in latest_gaze(beside(self.log.path, "gaze"), 0)
+        ]
+        self.display.set_time(max(self.log.age_s, max(latest, default=0) + 1))
+        self.attempts += 1
+        self.log.write({"species": self._study.settings.species, "attempt": self.attempts, "outcome": "resumed"})
+        self.act("resumed", self.log.record["resumed"][-1]["after"])
+        if (replay := Replay(self.earlier_rows, self.display)).waiting:
+            self.display = self.responder = self._replay = replay
+
+    def _begin(self, screens: Screens) -> None:
+        for instrument in self._rig.instruments:
+            instrument.journal = self
+        for instrument in self._rig.instruments:
+            instrument.start()
+        if self._replay:
+            self._welcome = screens.resume  # not now, since the log may have all the trials already
+        else:
+            self._get_ready()
+
+    def _get_ready(self) -> None:
+        for instrument in self._rig.instruments:
+            instrument.get_ready()
+
+    def _wait_for_the_rig(self) -> None:
+        if page := self._welcome:
+            self._welcome = None
+            self._get_ready()
+            self.display.page(page)
+        for instrument in self._rig.instruments:
+            instrument.before_attempt()
+        self._log_epochs(None)
+
     def _write(self, cells: Mapping[str, object]) -> None:
         assert self._row is not None, "an attempt has one row"
         row, self._row = self._row | dict(cells), None
+        if self._replay:
+            if row["outcome"] in ANSWERED:
+                self._replay.confirm(row)
+            return
         for epoch in self.display.epochs:
             if epoch.name in ("fixation", "stimulus"):
                 row[f"{epoch.name}_onset_s"] = round(epoch.onset_s, 5)
         row["dropped_frames"] = sum(epoch.dropped_frames for epoch in self.display.epochs)
+        for instrument in self._rig.instruments:
+            row |= instrument.cells(row)
         self.log.write(row)
         self._trials += row["trial"] is not None
 
@@ -134,17 +215,21 @@ class Session:
             self.log.write_events((attempt, e.name, round(e.onset_s, 5), e.dropped_frames) for e in epochs)
 
     def _close(self, ended: str, error: object) -> None:
-        try:
-            self._log_epochs(None)
-        finally:
-            timing = self._quality | {"dropped_frames": self._dropped}
+        def close_log() -> None:
+            timing = self._rig.quality | {"dropped_frames": self._dropped}
             self.log.close(ended, error=error, trials=self._trials, timing=timing)
+
+        with ExitStack() as stack:  # each step is taken, whichever fails
+            stack.callback(close_log)
+            for instrument in self._rig.instruments:
+                stack.callback(instrument.finish)
+            self._log_epochs(None)
 
 
 @cache
 def _versions() -> dict[str, str]:
     versions = {"python": platform.python_version(), "system": platform.platform()}
-    for package in ("ruleshift", "numpy", "psychopy", "psychtoolbox"):
+    for package in ("ruleshift", "numpy", "psychopy", "psychtoolbox", "sr-research-pylink"):
         with suppress(metadata.PackageNotFoundError):
             versions[package] = metadata.version(package)
     return versions

@@ -1,4 +1,4 @@
-"""What study.toml and rig.toml may hold. The values themselves are in protocols/."""
+"""What study.toml may hold. The values themselves are in protocols/."""
 
 from collections.abc import Sequence
 from string import Template
@@ -10,6 +10,7 @@ from ruleshift.experiments.wcst.rules import Criterion, NextRule
 from ruleshift.experiments.wpt.rules import Preset, Schedule, Task
 
 MAX_TRIALS = 100_000
+MAX_REWARD_ML = 10
 
 
 def _distinct(values: Sequence[str]) -> Sequence[str]:
@@ -24,31 +25,19 @@ def _free_key(name: str) -> str:
     return name
 
 
-_AnyCase = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
+AnyCase = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
 Seconds = Annotated[float, Field(gt=0, le=600)]
 Degrees = Annotated[float, Field(gt=0, le=45)]
+Millilitres = Annotated[float, Field(ge=0, le=MAX_REWARD_ML)]
 Count = Annotated[int, Field(ge=0, le=MAX_TRIALS)]
 Trials = Annotated[int, Field(ge=1, le=MAX_TRIALS)]
 Color = Annotated[str, Field(pattern="^#[0-9A-Fa-f]{6}$")]
-Key = Annotated[str, Field(min_length=1), _AnyCase, AfterValidator(_free_key)]
+Key = Annotated[str, Field(min_length=1), AnyCase, AfterValidator(_free_key)]
 Words = Annotated[str, Field(max_length=5000)]
 
 
 class Section(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, strict=True, allow_inf_nan=False)
-
-
-class Screen(Section):
-    measured: bool
-    width_cm: Annotated[float, Field(ge=5, le=1000)]
-    height_cm: Annotated[float, Field(ge=3, le=1000)]
-    distance_cm: Annotated[float, Field(ge=10, le=1000)]
-    refresh_hz: Annotated[float, Field(ge=20, le=1000)]
-    number: Annotated[int, Field(ge=0, le=16)]
-
-
-class RigSettings(Section):
-    screen: Screen
 
 
 class Keys(Section):
@@ -89,20 +78,47 @@ class Texts(Section):
     correct: Words
     incorrect: Words
     no_choice: Words
+    by_keyboard: Words
+    by_gaze: Words
+    calibration: Words
+    resume: Words
 
 
 class Gaze(Section):
+    record: bool
     hold_s: Seconds
     window_deg: Degrees
     fixation_window_deg: Degrees
+    acquire_s: Seconds
+    blink_s: Annotated[float, Field(ge=0, le=2)]
+    pace: Annotated[Literal["automatic", "experimenter"], AnyCase]
+    calibration_deg: Annotated[float, Field(ge=2, le=45)]
+    max_error_deg: Degrees
+
+
+class RewardSettings(Section):
+    correct_ml: Millilitres
+    manual_ml: Millilitres
+    calibration_ml: Millilitres
+    cap_ml: Annotated[float, Field(ge=0, le=5000)]
+
+    @property
+    def in_use(self) -> bool:
+        return any([self.correct_ml, self.manual_ml, self.calibration_ml])
+
+    @model_validator(mode="after")
+    def _allows_a_trial(self) -> Any:
+        if self.cap_ml < self.correct_ml:
+            raise ValueError("cap_ml must be at least correct_ml")
+        return self
 
 
 class Settings(Section):
     """What both tasks have."""
 
     protocol: str
-    species: Annotated[Literal["human", "monkey"], _AnyCase]
-    response: Annotated[Literal["keyboard", "gaze"], _AnyCase]
+    species: Annotated[Literal["human", "monkey"], AnyCase]
+    response: Annotated[Literal["keyboard", "gaze"], AnyCase]
     seed: Annotated[int, Field(ge=0, lt=2**63)]
     sessions: Annotated[int, Field(ge=0, le=10_000)]
     trials: Trials
@@ -112,16 +128,17 @@ class Settings(Section):
     look: Look
     keys: Keys
     texts: Texts
-    gaze: Gaze | None = None
+    gaze: Gaze
+    reward: RewardSettings
 
-    @model_validator(mode="after")
-    def _gaze_is_described(self) -> Any:
-        if self.response == "gaze" and self.gaze is None:
-            raise ValueError('response = "gaze" needs a [gaze] table')
-        return self
+    @property
+    def uses_gaze(self) -> bool:
+        return self.response == "gaze" or self.gaze.record
 
     def fill_in(self, text: str) -> str:
-        return Template(text).safe_substitute(decision_s=f"{self.timing.decision_s:g}", trials=self.trials)
+        how = self.texts.by_gaze if self.response == "gaze" else self.texts.by_keyboard
+        values = {"decision_s": f"{self.timing.decision_s:g}", "trials": self.trials, "how_to_answer": how}
+        return Template(text).safe_substitute(values)
 
     def break_before(self, trial: int) -> bool:
         """Whether a break comes before this trial, counted from 1."""
@@ -171,7 +188,7 @@ class WcstKeys(Keys):
 
 
 class WcstSettings(Settings):
-    next_rule: Annotated[NextRule, _AnyCase]
+    next_rule: Annotated[NextRule, AnyCase]
     criterion: CriterionSettings
     timing: WcstTiming
     look: WcstLook
@@ -212,9 +229,9 @@ class Agents(Section):
 
 
 class WptSettings(Settings):
-    tasks: Annotated[list[Annotated[Task, _AnyCase]], Field(min_length=1), AfterValidator(_distinct)]
-    schedules: Annotated[list[Annotated[Schedule, _AnyCase]], Field(min_length=1), AfterValidator(_distinct)]
-    weather: Annotated[Preset, _AnyCase]
+    tasks: Annotated[list[Annotated[Task, AnyCase]], Field(min_length=1), AfterValidator(_distinct)]
+    schedules: Annotated[list[Annotated[Schedule, AnyCase]], Field(min_length=1), AfterValidator(_distinct)]
+    weather: Annotated[Preset, AnyCase]
     schedule: ScheduleSettings
     timing: WptTiming
     look: WptLook

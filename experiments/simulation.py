@@ -17,11 +17,12 @@ from ruleshift.experiments.study import Changes, load_study
 from ruleshift.experiments.wcst.agents import RandomCard, WinStayLoseShift
 from ruleshift.experiments.wpt.agents import Learner, RandomWeather
 from ruleshift.experiments.wpt.rules import STRATEGIES
+from ruleshift.participants.allocation import Entry
 from ruleshift.participants.declarations import save_scores
 from ruleshift.participants.errors import RuleshiftError
 from ruleshift.participants.ids import check_id, likeness
 from ruleshift.participants.records import participant_folders
-from ruleshift.participants.registry import Entry, locked_registry
+from ruleshift.participants.registry import locked_registry
 from ruleshift.participants.seeds import random_stream
 
 MAX_PARTICIPANTS = 20_000
@@ -74,7 +75,7 @@ def simulate(
         registry.add(entries)
 
     screens = script.screens(settings)
-    hold_s = settings.gaze.hold_s if settings.gaze and settings.response == "gaze" else 0
+    hold_s = settings.gaze.hold_s if settings.response == "gaze" else 0
     logs, scores = [], {}
     for entry in progress(entries):
         rng = random_stream(settings.seed, entry["participant"], "agent")

@@ -1,17 +1,22 @@
 """A study folder: making one, and loading its settings."""
 
+import re
 import secrets
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import partial
 from itertools import permutations, product
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
 from ruleshift.experiments import config, protocols
-from ruleshift.experiments.settings import RigSettings, Settings, WcstSettings, WptSettings
+from ruleshift.experiments.rig_settings import RigSettings
+from ruleshift.experiments.settings import Settings, WcstSettings, WptSettings
+from ruleshift.participants.allocation import Entry
 from ruleshift.participants.errors import RuleshiftError
-from ruleshift.participants.registry import FILE_NAME, Entry, create_registry
+from ruleshift.participants.records import Record
+from ruleshift.participants.registry import FILE_NAME, Registry, create_registry
 
 Changes = Mapping[str, Any]
 
@@ -56,16 +61,44 @@ def init_study(folder: str | PathLike[str], protocol: str, changes: Changes | No
     return study
 
 
-def load_study(folder: str | PathLike[str], changes: Changes | None = None) -> Study:
-    """Read a study's settings. A key that its files leave out has the protocol's value."""
+def load_study(
+    folder: str | PathLike[str],
+    changes: Changes | None = None,
+    *,
+    participant: str | None = None,
+    rig: str | PathLike[str] | None = None,
+    record: Record | None = None,
+) -> Study:
+    """Read a study's settings. A key that its files leave out has the protocol's value.
+
+    The `participant`'s own settings in the registry come before the study's, and `changes` before both. `rig`
+    names a file to use in place of rig.toml. With a session's `record`, the design is the one that it ran under.
+    """
     folder = Path(folder)
     if not (folder / "study.toml").is_file():
         raise RuleshiftError(f"{folder} has no study.toml. Make a study with `ruleshift init`.")
-    values, rig = (config.flatten(config.read_toml(folder / name)) for name in ("study.toml", "rig.toml"))
-    return _build(folder, values, rig, changes or {})[0]
+    rig_file = Path(rig) if rig else folder / "rig.toml"
+    stored = record["settings"] if record else config.read_toml(folder / "study.toml")
+    values = {key: value for key, value in config.flatten(stored).items() if value is not None}
+    build = partial(_build, folder, values, config.flatten(config.read_toml(rig_file)), rig_file=rig_file)
+    study, own = build({})[0] if participant or record else None, {}
+    if participant and (cell := (registry := Registry(folder)).entries.get(participant, {}).get("settings")):
+        try:
+            own = config.parse_pairs(pair for pair in re.split(r"[;\n]|,(?=\s*[\w.]+\s*=)", cell) if pair.strip())
+            build(own)
+        except RuleshiftError as error:
+            raise RuleshiftError(str(error).replace("--set", registry.where(participant, "settings"))) from None
+    if record:  # the participant's settings for the design are in the record, but those for the rig are not
+        own = {key: value for key, value in build(own)[1].items() if key in set(config.keys_of(RigSettings))}
+    changed = build({**own, **(changes or {})})[0]
+    if record and study and changed.settings != study.settings:
+        raise RuleshiftError("--set: a resumed session keeps the design that it began with. Only the rig's can change.")
+    return changed
 
 
-def _build(folder: Path, values: config.Values, rig: config.Values, changes: Changes) -> tuple[Study, config.Values]:
+def _build(
+    folder: Path, values: config.Values, rig: config.Values, changes: Changes, rig_file: Path | None = None
+) -> tuple[Study, config.Values]:
     protocol = str(values.get("protocol", "")).strip().lower()
     if protocol not in protocols.NAMES:
         raise RuleshiftError(
@@ -80,6 +113,6 @@ def _build(folder: Path, values: config.Values, rig: config.Values, changes: Cha
     study = Study(
         folder,
         config.validate(model, values, changed, folder / "study.toml"),
-        config.validate(RigSettings, rig, changed, folder / "rig.toml"),
+        config.validate(RigSettings, rig, changed, rig_file or folder / "rig.toml"),
     )
     return study, changed

@@ -71,16 +71,18 @@ class UnsavedError(RuleshiftError):
 
 
 class AppendOnlyFile:
-    """A new file that only grows.
+    """A file that only grows: a new one, or one whose `earlier` content is to be continued.
 
     It stays open, which on Windows keeps spreadsheets from writing to it. Elsewhere a program can still save
     over it; that version is then moved aside and this one restored.
     """
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, earlier: bytes | None = None) -> None:
         self.path = path
-        self.content = bytearray()
-        self._open()
+        self.content = bytearray(earlier or b"")
+        if earlier is not None and path.read_bytes() != earlier:
+            replace_file(path, earlier)
+        self._open(new=earlier is None)
 
     def flush(self) -> None:
         """Hand all of `content` to the system, where it outlives this process."""
@@ -105,9 +107,9 @@ class AppendOnlyFile:
         with suppress(OSError):
             self._file.close()
 
-    def _open(self) -> None:
-        self._file = self.path.open("xb", buffering=0)
-        self._written = 0
+    def _open(self, new: bool = True) -> None:
+        self._file = self.path.open("xb" if new else "ab", buffering=0)
+        self._written = self._file.tell()
 
     def _untouched(self) -> bool:
         if self._file.closed or not self.path.exists():

@@ -1,5 +1,6 @@
 """Finding the files that hold trials, and reading each as text with what its study adds to it."""
 
+from collections import defaultdict
 from functools import cache
 from pathlib import Path
 
@@ -10,9 +11,10 @@ from ruleshift.participants import sheet
 from ruleshift.participants.deck import false_dimensions
 from ruleshift.participants.declarations import read_scores
 from ruleshift.participants.errors import RuleshiftError
-from ruleshift.participants.ids import tidy_id
-from ruleshift.participants.records import Record, read_record
-from ruleshift.participants.registry import FILE_NAME, Registry
+from ruleshift.participants.ids import likeness, tidy_id
+from ruleshift.participants.log import whole_lines
+from ruleshift.participants.records import Record, is_finished, read_record
+from ruleshift.participants.registry import FILE_NAME, Registry, why_left_out
 from ruleshift.participants.table import is_read, task_of
 
 
@@ -44,7 +46,31 @@ def find_files(path: Path, pilots: bool, notes: list[str]) -> dict[Path, Record]
         leave_out("pilot", "Use --pilots to include them.")
     if any(record.get("source", "real") == "real" for record in records.values()):
         leave_out("simulated", "The folder has real sessions too.")
-    return records
+    return _without_excluded(path, records, notes)
+
+
+def _without_excluded(folder: Path, records: dict[Path, Record], notes: list[str]) -> dict[Path, Record]:
+    """Leave out whom and what the registry says, in a study or in a folder under it."""
+    studies = [study for study in (folder, *folder.absolute().parents[:2]) if (study / "study.toml").exists()]
+    if not studies or not (studies[0] / FILE_NAME).exists():
+        return records
+    registry, sessions = Registry(studies[0], required=["participant"]), defaultdict[str, dict[str, Path]](dict)
+    for log, record in records.items():
+        if record.get("source", "pilot") != "pilot":
+            sessions[record["participant"]][record["session"]] = log
+    listed, left_out = {likeness(name): name for name in registry.entries}, set[Path]()
+    for name, logs in sessions.items():
+        row = listed.get(likeness(name), name)  # a spreadsheet may have turned 0506 into 506
+        if reason := why_left_out(registry.entries.get(row, {})):
+            notes.append(f"{name} is left out ({reason}).")
+            left_out.update(logs.values())
+            continue
+        for session, reason in registry.excluded_sessions(row).items():
+            if session not in logs:
+                raise RuleshiftError(f"{registry.where(row, 'excluded_sessions')}: {name} has no session {session}.")
+            notes.append(f"Session {session} of {name} is left out ({reason}).")
+            left_out.add(logs[session])
+    return {log: record for log, record in records.items() if log not in left_out}
 
 
 class FileReader:
@@ -81,14 +107,12 @@ class FileReader:
 
 
 def _read_cells(path: Path, record: Record, notes: list[str]) -> pd.DataFrame:
-    if record and record["ended"] != "completed":
+    if record and not is_finished(record):
         notes.append(f"{path.name} is unfinished ({record['ended'] or 'killed, or still running'}).")
     if record.get("rescued_log") and Path(record["rescued_log"]) != path.absolute():
         notes.append(f"{path.name} may lack trials: its whole copy was saved as {record['rescued_log']}.")
     data = sheet.read_bytes(path)
-    # A log's torn line is cut off before decoding, since the tear can lie inside a character.
-    header, (whole, _, last) = data.partition(b"\n")[0], data.rpartition(b"\n")
-    if b",attempt," in header and last and last.count(b",") < header.count(b","):
+    if b",attempt," in data.partition(b"\n")[0] and len(whole := whole_lines(data)) < len(data):
         notes.append(f"The last line of {path.name} was cut short, and is left out.")
         data = whole
     if not data.strip():

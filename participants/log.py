@@ -1,8 +1,8 @@
-"""The files of one session: the trial log, the events and the record."""
+"""The files of one session: the trial log, the events, the actions and the record."""
 
 import csv
 import io
-import json
+import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import datetime
 from pathlib import Path
@@ -10,65 +10,102 @@ from typing import Any
 
 from ruleshift.participants.durable import AppendOnlyFile, Safeguard, UnsavedError, replace_file
 from ruleshift.participants.errors import RuleshiftError
-from ruleshift.participants.records import FORMAT, Record, Source, next_log
+from ruleshift.participants.records import FORMAT, Record, Source, beside, encode_record, next_log, read_record
 
 EVENT_COLUMNS = ("attempt", "epoch", "onset_s", "dropped_frames")
+ACTION_COLUMNS = ("attempt", "action", "time_s", "value")
+EXTRA_REWARDS = ("manual_reward", "calibration_reward")  # actions whose value is ml
+Row = dict[str, str]
+
+
+def whole_lines(data: bytes, separator: bytes = b",") -> bytes:
+    """A file without the last line, if a crash tore it. The tear can lie inside a character."""
+    header, (whole, newline, last) = data.partition(b"\n")[0], data.rpartition(b"\n")
+    if not last or last.count(separator) < header.count(separator):
+        return whole + newline
+    return data + b"\n"
+
+
+def parse_rows(data: bytes | bytearray, separator: str = ",") -> list[Row]:
+    """The rows of a file as we wrote it."""
+    return list(csv.DictReader(io.StringIO(data.decode(errors="replace")), delimiter=separator))
 
 
 class SessionLog:
     """Takes the participant's next session number, and writes that session's files.
 
     `write` returns once the row is on disk. Only a simulated session, which can be repeated, is written in
-    one go at the end. No existing file is ever opened for writing.
+    one go at the end. No existing file is opened for writing, except to go on with the session `resume`.
     """
 
     def __init__(
-        self, study: Path, participant: str, task: str, source: Source, columns: Sequence[str], details: Record
+        self,
+        study: Path,
+        participant: str,
+        task: str,
+        source: Source,
+        columns: Sequence[str],
+        details: Record,
+        resume: Path | None = None,
     ) -> None:
-        (study / "data" / participant).mkdir(parents=True, exist_ok=True)
-        while True:
-            self.session, self.path = next_log(study, participant, task, source)
-            try:
-                self._trials = AppendOnlyFile(self.path)
-                break
-            except FileExistsError:  # another run took this number a moment ago
-                if next_log(study, participant, task, source)[1] == self.path:
-                    raise
-        self._identity = {"participant": participant, "session": self.session, "source": source}
-        self._blank_row = dict.fromkeys(columns) | self._identity
-        self._files = [self._trials]
         self._safeguard: Safeguard | None = None
-        self.record: Record = {"ruleshift_format": FORMAT, "task": task, **self._identity, **details}
-        self._trials.content += _encode([list(self._blank_row)], ",")
+        self._files: list[AppendOnlyFile] = []
+        if resume:
+            self.path, self.record = resume, read_record(resume)
+            self.session = self.record["session"]
+        else:
+            self._take_number(study, participant, task, source)
+        identity = {"participant": participant, "session": self.session, "source": source}
+        self._blank_row = dict.fromkeys(columns) | identity
+        header = _encode([list(self._blank_row)], ",")
+        if resume:
+            self._reopen(header)
+        else:
+            self._trials.content += header
+            self.record = {"ruleshift_format": FORMAT, "task": task, **identity, **details, "started": _now()}
         if source != "simulated":
-            self._protect()
-        self.note(started=_now(), ended=None)
+            self._protect(new=not resume)
+        if resume:
+            news = {"at": _now(), "after": self.record["ended"] or "killed", "rig": details.get("rig")}
+            self.record["resumed"] = [*self.record.get("resumed", []), news | {"versions": details.get("versions")}]
+            self.record = {key: value for key, value in self.record.items() if key not in ("finished", "closed")}
+        self.note(ended=None)
 
     @property
     def rescued(self) -> dict[Path, Path]:
         """Files that could not be completed in the study, and where their whole copies are."""
         return self._safeguard.rescued if self._safeguard else {}
 
+    @property
+    def age_s(self) -> float:
+        return time.time() - datetime.fromisoformat(self.record["started"]).timestamp()
+
+    def so_far(self) -> tuple[list[Row], list[Row], list[Row]]:
+        """The rows, the events and the actions."""
+        return parse_rows(self._trials.content), *(parse_rows(file.content, "\t") for file in self._files[1:])  # type: ignore[return-value]
+
     def write(self, row: Mapping[str, Any]) -> None:
         cells = self._blank_row | dict(row)
         if len(cells) != len(self._blank_row):
             raise RuleshiftError(f"The log has no column {min(cells.keys() - self._blank_row)!r}.")
-        line = _encode([cells.values()], ",")
-        self._trials.content += line
-        if self._safeguard:
-            self._save(self.path, self._trials.content, self._trials.sync, line)
+        self._append(self._trials, _encode([cells.values()], ","), sync=True)
 
     def write_events(self, events: Iterable[Iterable[object]]) -> None:
         if self._safeguard:
-            lines = _encode(events, "\t")
-            self._events.content += lines
-            self._save(self._events.path, self._events.content, self._events.flush, lines)
+            self._append(self._events, _encode(events, "\t"))
+
+    def write_action(self, *cells: object, sync: bool = False) -> None:
+        if self._safeguard:
+            self._append(self._actions, _encode([cells], "\t"), sync)
+
+    def keep(self, path: Path, content: bytes) -> None:
+        """Write one more file, as safely as the others."""
+        self._save(path, content, lambda: replace_file(path, content), b"")
 
     def note(self, **facts: object) -> None:
         """Add to the session's record."""
         self.record.update(facts)
-        path = self.path.with_suffix(".json")
-        content = json.dumps(self.record, indent=1, ensure_ascii=False).encode(errors="backslashreplace")
+        path, content = self.path.with_suffix(".json"), encode_record(self.record)
         news = repr(facts).encode()
         self._save(path, content, lambda: replace_file(path, content, sync=bool(self._safeguard)), news)
 
@@ -84,19 +121,62 @@ class SessionLog:
             for file in self._files:
                 file.close()
 
-    def _protect(self) -> None:
+    def _take_number(self, study: Path, participant: str, task: str, source: Source) -> None:
+        (study / "data" / participant).mkdir(parents=True, exist_ok=True)
+        while True:
+            self.session, self.path = next_log(study, participant, task, source)
+            try:
+                self._trials = self._open(self.path)
+                return
+            except FileExistsError:  # another run took this number a moment ago
+                if next_log(study, participant, task, source)[1] == self.path:
+                    raise
+
+    def _reopen(self, header: bytes) -> None:
+        content = whole_lines(self.path.read_bytes())
+        if not content.startswith(header):
+            raise RuleshiftError(
+                f"{self.path} cannot be resumed: its columns are not this session's. Another script wrote it, or a "
+                "spreadsheet has saved over it. Use that script, or close the session with --close."
+            )
+        if (copy := self.record.get("rescued_log")) and Path(copy).exists():
+            rescued = Path(copy).read_bytes()
+            content = rescued if rescued.startswith(content) else content
+        if (count := sum(bool(row["trial"]) for row in parse_rows(content))) < self.record.get("trials", 0):
+            raise RuleshiftError(
+                f"{self.path} cannot be resumed: it has {count} trials, but its session wrote {self.record['trials']}. "
+                "Restore it, or close the session with --close."
+            )
+        self._trials = self._open(self.path, content)
+
+    def _open(self, path: Path, earlier: bytes | None = None) -> AppendOnlyFile:
+        self._files.append(AppendOnlyFile(path, earlier))
+        return self._files[-1]
+
+    def _protect(self, new: bool) -> None:
         try:
             self._safeguard = Safeguard(self.path.with_name(f".{self.path.stem}.reserve"))
             self._trials.sync()
-            self._events = AppendOnlyFile(self.path.with_name(f"{self.path.stem}_events.tsv"))
+            self._events, self._actions = (
+                self._open(path, whole_lines(path.read_bytes(), b"\t") if path.exists() else None)
+                for path in (beside(self.path, "events"), beside(self.path, "actions"))
+            )
         except OSError as error:
-            self._trials.close()
-            self.path.unlink()
+            for file in self._files:
+                file.close()
+                if new:
+                    file.path.unlink()
             raise RuleshiftError(
                 f"The session was not started: cannot write in {self.path.parent} ({error.strerror})."
             ) from error
-        self._files.append(self._events)
-        self.write_events([EVENT_COLUMNS])
+        for file, columns in ((self._events, EVENT_COLUMNS), (self._actions, ACTION_COLUMNS)):
+            if not file.content:
+                self._append(file, _encode([columns], "\t"))
+
+    def _append(self, file: AppendOnlyFile, lines: bytes, sync: bool = False) -> None:
+        file.content += lines
+        if self._safeguard:
+            self._save(file.path, file.content, file.sync if sync else file.flush, lines)
 
     def _save(self, path: Path, content: bytes | bytearray, write: Callable[[], None], news: bytes) -> None:
         if not self._safeguard:

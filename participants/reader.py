@@ -1,5 +1,6 @@
 """Reading studies, logs and other labs' tables into one trial table a task."""
 
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from os import PathLike
@@ -26,6 +27,8 @@ class Trials:
     wpt: pd.DataFrame = field(default_factory=pd.DataFrame)
     records: dict[Path, Record] = field(default_factory=dict)
     """For each file read, its session's record; empty for a bare table."""
+    outcomes: dict[str, Counter[str]] = field(default_factory=dict)
+    """By `file`, the number of attempts with each outcome, without practice; empty for a table that has none."""
     notes: list[str] = field(default_factory=list)
     """What was left out, and why."""
 
@@ -48,7 +51,9 @@ def read_trials(paths: Paths, *, pilots: bool = False, group: str | None = None)
                 seen.add(path.resolve())
                 trials.records[path] = record
                 if found := reader.read(path, record):
-                    sheets[found[0]].append(found[1])
+                    sheets[found[0]].append(cells := found[1])
+                    main = cells[cells["phase"] == "main"] if "phase" in cells else cells
+                    trials.outcomes[str(path)] = Counter(main.get("outcome", ()))
                     origins[found[0]].append((path, record))
     for task, tidy in (("wcst", tidy_wcst), ("wpt", tidy_wpt)):
         if sheets[task]:
@@ -106,7 +111,8 @@ def _join(sheets: list[pd.DataFrame], origins: list[tuple[Path, Record]]) -> pd.
 def _main_trials(cells: pd.DataFrame, task: str, notes: list[str]) -> pd.DataFrame:
     trial = convert(cells, "trial", str, "", optional=True)
     practice = convert(cells, "phase", str, "", optional=True) == "practice"
-    aborted = trial.isna() & ~practice & (cells["participant"] != "")
+    breaks = convert(cells, "outcome", str, "", optional=True) == "resumed"
+    aborted = trial.isna() & ~practice & ~breaks & (cells["participant"] != "")
     if practice.any() or aborted.any():
         notes.append(
             f"Set aside from the {task.upper()} data: {practice.sum()} practice trials, and "

@@ -2,10 +2,17 @@
 
 import json
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Literal
 
+from filelock import FileLock, Timeout
+from natsort import natsorted
+
+from ruleshift.participants.durable import replace_file
 from ruleshift.participants.errors import RuleshiftError
+from ruleshift.participants.ids import likeness
 from ruleshift.participants.sheet import read_text
 
 FORMAT = 1
@@ -16,6 +23,10 @@ Record = dict[str, Any]
 
 def participant_folders(study: Path) -> list[Path]:
     return sorted(path for path in study.glob("data/*") if path.is_dir())
+
+
+def beside(log: Path, kind: Literal["events", "actions", "gaze"]) -> Path:
+    return log.with_name(f"{log.stem}_{kind}.tsv")
 
 
 def next_log(study: Path, participant: str, task: str, source: Source) -> tuple[str, Path]:
@@ -47,6 +58,40 @@ def read_record(log: Path) -> Record:
     return record
 
 
-def completed_sessions(study: Path, participant: str) -> int:
-    records = map(read_record, (study / "data" / participant).glob("*.csv"))
-    return sum(record.get("ended") == "completed" and record["source"] != "pilot" for record in records)
+def encode_record(record: Record) -> bytes:
+    return json.dumps(record, indent=1, ensure_ascii=False).encode(errors="backslashreplace")
+
+
+def sessions_of(study: Path, participant: str, *, pilots: bool = False) -> dict[Path, Record]:
+    """A participant's sessions, or else their pilots, in order."""
+    records = {log: read_record(log) for log in natsorted((study / "data" / participant).glob("*.csv"))}
+    return {log: record for log, record in records.items() if record and (record["source"] == "pilot") == pilots}
+
+
+def is_finished(record: Record) -> bool:
+    """Whether a session ran its course. Where sessions are not counted, Escape is the usual way to end one."""
+    if record["ended"] == "escape":
+        return record.get("settings", {}).get("sessions") == 0
+    return record["ended"] in ("completed", "reward_cap")
+
+
+def close_session(log: Path) -> None:
+    """Mark an unfinished session as one that will not be resumed. Its trials stay."""
+    record = read_record(log)
+    replace_file(
+        log.with_suffix(".json"), encode_record(record | {"ended": record["ended"] or "killed", "closed": True})
+    )
+
+
+@contextmanager
+def at_the_rig(study: Path, participant: str, wait_s: float = 1) -> Iterator[None]:
+    """Keep every other run from this participant. The system frees the lock if this process dies."""
+    lock = FileLock(study / ".running" / f"{likeness(participant)}.lock")
+    try:
+        lock.acquire(timeout=wait_s)
+    except Timeout as error:
+        raise RuleshiftError(f"{participant!r} is in a session now, here or at another rig.") from error
+    try:
+        yield
+    finally:
+        lock.release()

@@ -1,34 +1,47 @@
-"""participants.csv: who is in the study, and which conditions they were given."""
+"""participants.csv: who is in the study, which conditions they were given, and who is left out."""
 
 import csv
 import io
-from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+import re
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from itertools import zip_longest
 from pathlib import Path
 
-import numpy as np
 from filelock import FileLock, Timeout
 
+from ruleshift.participants.allocation import Entry, Places
+from ruleshift.participants.cells import MISSING, label
 from ruleshift.participants.durable import replace_file
 from ruleshift.participants.errors import RuleshiftError
 from ruleshift.participants.ids import check_id, tidy_id
-from ruleshift.participants.records import Source, participant_folders, read_record
+from ruleshift.participants.records import Source, participant_folders, sessions_of
 from ruleshift.participants.sheet import find_header, parse_sheet, read_text
 
 FILE_NAME = "participants.csv"
-Entry = dict[str, str]
+FREE_TEXT = ("dropout", "excluded", "excluded_sessions", "settings", "notes")
+_NO = MISSING | {"0", "0.0", "0,0", "no", "n", "false", "-"}
 
 
 def create_registry(study: Path, conditions: Sequence[str]) -> None:
-    header = ["participant", "species", "source", *conditions, "notes"]
+    header = ["participant", "species", "source", *conditions, "sex", "age", *FREE_TEXT]
     with (study / FILE_NAME).open("x", encoding="utf-8") as file:
         file.write(",".join(header) + "\n")
 
 
+def why_left_out(entry: Entry) -> str:
+    """'dropout' or 'excluded', with the reason given; empty for someone who counts."""
+    for column in ("excluded", "dropout"):
+        if (cell := entry.get(column, "")).casefold() not in _NO:
+            return column if cell.casefold() in ("1", "x", "y", "yes", "true") else f"{column}: {cell}"
+    return ""
+
+
 class Registry:
-    """The registry as it was on disk when read. Saving changes no filled cell, so a lab's own edits stay."""
+    """The registry as it was on disk when read. Saving changes no filled cell, so a lab's own edits stay.
+
+    In `entries`, all but the ID and the `FREE_TEXT` is in lower case.
+    """
 
     def __init__(self, study: Path, required: Sequence[str] = ("participant", "species", "source")) -> None:
         self.path = study / FILE_NAME
@@ -40,9 +53,28 @@ class Registry:
             if name := tidy_id(cells["participant"]):
                 if name in self.entries:
                     raise RuleshiftError(f"{self.path}, row {number}: {name!r} is listed twice.")
-                entry = {column: cell.strip().casefold() for column, cell in cells.items()}
+                entry = {
+                    key: cell.strip() if key in FREE_TEXT else cell.strip().casefold() for key, cell in cells.items()
+                }
                 self.entries[name] = entry | {"participant": name, "source": entry.get("source") or "real"}
                 self._rows[name] = number
+
+    def where(self, participant: str, column: str) -> str:
+        return f"{self.path}, row {self._rows[participant]}, {column}"
+
+    def excluded_sessions(self, participant: str) -> dict[str, str]:
+        """The reason for each, from a cell like '2: fell asleep; 4, 5: tracker drifted'."""
+        cell, reasons = self.entries.get(participant, {}).get("excluded_sessions", ""), dict[str, str]()
+        for part in () if cell.casefold() in _NO else filter(str.strip, re.split(r";(?=\s*(?:\d|$))", cell)):
+            if not (match := re.fullmatch(r"\s*(\d+(?:\s*,\s*\d+)*)\s*(?::\s*(\D.*)?)?", part, re.DOTALL)):
+                raise RuleshiftError(
+                    f"{self.where(participant, 'excluded_sessions')} is {cell!r}; expected sessions with their "
+                    "reasons, as in '2: fell asleep; 4, 5: tracker drifted'."
+                )
+            reasons |= {
+                label(number.strip()): (match[2] or "no reason given").strip() for number in match[1].split(",")
+            }
+        return reasons
 
     def check(self, participant: str, source: Source) -> str:
         """The tidied ID, if a session of this `source` may be stored under it."""
@@ -50,41 +82,34 @@ class Registry:
         name = check_id(participant, [*self.entries, *folders])
         if name in self.entries and (self.entries[name]["source"] == "simulated") != (source == "simulated"):
             raise RuleshiftError(f"{name!r} is a {self.entries[name]['source']} participant. Use another ID.")
-        logs = (self.path.parent / "data" / name).glob("*.csv")
-        if name not in self.entries and any(
-            read_record(log).get("conditions") for log in logs if "_pilot" not in log.stem[len(name) :]
-        ):
+        if source == "real" and (reason := why_left_out(self.entries.get(name, {}))):
+            raise RuleshiftError(f"{self.where(name, reason)}. To run {name!r} all the same, empty that cell.")
+        records = () if name in self.entries else sessions_of(self.path.parent, name).values()
+        if any(record.get("conditions") for record in records):
             raise RuleshiftError(
                 f"{name!r} has sessions, but no row in {self.path}, so their conditions are unknown. A spreadsheet "
                 "may have changed the ID: put it back."
             )
         return name
 
+    def places(self, source: Source, cells: Sequence[Entry]) -> Places:
+        """How the design is filled. Someone who is left out holds no place."""
+        if absent := [factor for factor in cells[0] if factor not in self._header.names]:
+            raise RuleshiftError(f"{self.path} lacks the column {absent[0]}. Put it back.")
+        entries = self.entries.values()
+        return Places(cells, (entry for entry in entries if entry["source"] == source and not why_left_out(entry)))
+
     def allocate(
         self, names: Sequence[str], species: str, source: Source, cells: Sequence[Entry], seed: int
     ) -> list[Entry]:
-        """The entry of each name, without saving. A newcomer gets one of the least filled `cells` of the design.
-
-        Conditions that the registry already holds for a participant stand.
-        """
-        factors = list(cells[0])
-        if absent := [factor for factor in factors if factor not in self._header.names]:
-            raise RuleshiftError(f"{self.path} lacks the column {absent[0]}. Put it back.")
-
-        def cell_of(entry: Mapping[str, str]) -> tuple[str, ...]:
-            return tuple(entry[factor] for factor in factors)
-
-        filled = Counter(cell_of(entry) for entry in self.entries.values() if entry["source"] == source)
-        entries = []
+        """The entry of each name, without saving. Conditions that the registry already holds for them stand."""
+        places, entries = self.places(source, cells), []
         for name in names:
             entry = self.entries.get(name) or {"participant": name, "species": species, "source": source}
-            given = {factor: entry[factor] for factor in factors if entry.get(factor)}
-            if not (fitting := [cell for cell in cells if given.items() <= cell.items()]):
-                allowed = "; ".join(f"{f}: {', '.join(dict.fromkeys(cell[f] for cell in cells))}" for f in factors)
+            given = {factor: entry[factor] for factor in cells[0] if entry.get(factor)}
+            if (cell := places.take(given, seed)) is None:
+                allowed = "; ".join(f"{f}: {', '.join(dict.fromkeys(cell[f] for cell in cells))}" for f in cells[0])
                 raise RuleshiftError(f"{self.path}: {name!r} has {given}, but the study's conditions are {allowed}.")
-            order = np.random.default_rng([seed, filled.total()]).permutation(len(fitting))
-            cell = min((fitting[index] for index in order), key=lambda cell: filled[cell_of(cell)])
-            filled[cell_of(cell)] += 1
             entries.append(entry | cell)
         return entries
 

@@ -16,7 +16,10 @@ REQUIRED = {
     "wcst": ("participant", "species", "session", "trial", "rule", "correct"),
     "wpt": ("participant", "task", "trial", "left_sides", "right_sides", "weather", "response", "correct"),
 }
-_OPTIONAL = r"phase|block|rt_s|source|choice|criterion|chosen_.*|card\d+_.*|schedule|weather_map|p_sun|declared"
+GAZE = r"look\d+_s|gaze_lost|blinks|fixation_error_deg|precision_deg"
+_OPTIONAL = (
+    r"phase|outcome|block|rt_s|source|choice|criterion|chosen_.*|card\d+_.*|schedule|weather_map|p_sun|declared|" + GAZE
+)
 WCST_SESSION = ["participant", "session"]
 WPT_RUN = ["participant", "session", "task"]
 
@@ -87,6 +90,8 @@ def _shared_columns(cells: pd.DataFrame) -> pd.DataFrame:
     table["block"] = convert(cells, "block", label, "a block's number", optional=True)
     table["correct"] = convert(cells, "correct", flag, "0 or 1").astype(int)
     table["rt_s"] = convert(cells, "rt_s", number, "a number of seconds", optional=True).astype(float)
+    for column in cells.filter(regex=f"^({GAZE})$"):
+        table[column] = convert(cells, column, number, "a number", optional=True).astype(float)
     return table
 
 

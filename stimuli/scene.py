@@ -31,7 +31,15 @@ class Text(NamedTuple):
     y_deg: float = 0.0
 
 
-Item = Picture | Text
+class Patch(NamedTuple):
+    """A white or black square for a photodiode, in a `corner` such as 'top-left'."""
+
+    corner: str
+    size_cm: float
+    lit: bool
+
+
+Item = Picture | Text | Patch
 
 
 class Scene(NamedTuple):

@@ -1,4 +1,4 @@
-"""The fixation cross, and the cues and weather of the weather task."""
+"""The fixation cross, the calibration target, and the cues and weather of the weather task."""
 
 import math
 from dataclasses import dataclass
@@ -26,6 +26,17 @@ class Cross:
         canvas = Canvas(size_px)
         canvas.fill(rectangle(-1, -0.16, 1, 0.16), self.color)
         canvas.fill(rectangle(-0.16, -1, 0.16, 1), self.color)
+        return canvas.image()
+
+
+@dataclass(frozen=True)
+class Target:
+    """For calibration: a disc with a dot to look at."""
+
+    def paint(self, size_px: int) -> Image.Image:
+        canvas = Canvas(size_px)
+        canvas.fill(circle(1), "#FFFFFF")
+        canvas.fill(circle(0.3), INK)
         return canvas.image()
 
 

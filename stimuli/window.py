@@ -4,11 +4,11 @@ from collections.abc import Iterable
 from functools import cache
 from typing import Any
 
-from psychopy import visual
+from psychopy import logging, visual
 from pyglet.window import key
 
 from ruleshift.stimuli.geometry import Box, Geometry
-from ruleshift.stimuli.scene import Figure, Item, Picture, Text
+from ruleshift.stimuli.scene import Figure, Item, Patch, Picture, Text
 
 _LINE_LENGTH = 32  # in letter heights: about 65 characters
 
@@ -66,6 +66,10 @@ class Window:
                 size_px = self._density * min(max(box.width_px, box.height_px), self.geometry.height_px)
                 image = paint(item.figure, max(round(size_px), 4))
                 stimulus = visual.ImageStim(self.win, image, pos=box[:2], size=box[2:], interpolate=True)
+            elif isinstance(item, Patch):
+                box = self.geometry.corner(item.corner, item.size_cm)
+                color = "white" if item.lit else "black"
+                stimulus = visual.Rect(self.win, pos=box[:2], size=box[2:], fillColor=color, lineColor=None)
             else:
                 stimulus = self._text(item)
                 box = Box(*stimulus.pos, *stimulus.boundingBox)
@@ -82,6 +86,10 @@ class Window:
         for item in items:
             self._stimuli[item].draw()
         return self.win.flip()
+
+    def clock(self) -> float:
+        """Now, on the clock of the flips."""
+        return logging.defaultClock.getTime()
 
     def take_typed(self) -> str:
         """The characters typed since the last call, in the participant's own layout. Backspace is \\b."""

@@ -1,8 +1,11 @@
+from contextlib import ExitStack, closing
 from pathlib import Path
 
 import pandas as pd
 import pytest
 from hypothesis import HealthCheck, settings
+from stand_ins import Line
+from virtual_screen import Screen
 
 from ruleshift.experiments import init_study, simulate
 from ruleshift.participants import read_trials
@@ -44,6 +47,21 @@ def simulated(tmp_path_factory):
         return folder
 
     return make
+
+
+@pytest.fixture
+def screen(tmp_path):
+    (tmp_path / "home").mkdir()
+    screen = Screen(tmp_path / "home")
+    yield screen
+    screen.close()
+
+
+@pytest.fixture
+def lines():
+    """Makes pseudo-terminals, which stand in for serial devices."""
+    with ExitStack() as stack:
+        yield lambda: stack.enter_context(closing(Line()))
 
 
 @pytest.fixture

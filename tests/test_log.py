@@ -82,6 +82,7 @@ def test_columns_are_fixed_from_the_first_row(tmp_path):
     assert sorted(path.name for path in log.path.parent.iterdir()) == [
         "p1_wcst_1.csv",
         "p1_wcst_1.json",
+        "p1_wcst_1_actions.tsv",
         "p1_wcst_1_events.tsv",
     ]
 

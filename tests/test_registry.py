@@ -1,11 +1,16 @@
+import subprocess
+import sys
 from collections import Counter
+from itertools import count
 
+import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ruleshift.experiments import init_study, run, simulate
-from ruleshift.participants import RuleshiftError
+from ruleshift.experiments import check, init_study, load_study, run, simulate, status
+from ruleshift.participants import RuleshiftError, read_trials
 from ruleshift.participants.ids import check_id
 from ruleshift.participants.log import SessionLog
 from ruleshift.participants.registry import Registry
@@ -93,3 +98,64 @@ def test_a_participant_whose_row_is_gone_is_not_given_new_conditions(tmp_path):
     SessionLog(tmp_path, "1.10", "wpt", "real", ["trial"], {"conditions": study.cells[0]}).close("escape")
     with pytest.raises(RuleshiftError, match="has sessions, but no row"):
         enrol(study, "1.10")
+
+
+def edit(folder, name, **cells):
+    table = pd.read_csv(folder / "participants.csv", dtype=str).set_index("participant")
+    for column, cell in cells.items():
+        table.loc[name, column] = cell
+    table.to_csv(folder / "participants.csv")
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_sixty_people_fill_the_design_evenly_with_dropouts_noticed_early_or_late(tmp_path, seed):
+    study, rng, staying = init_study(tmp_path, "wpt", {"seed": 1}), np.random.default_rng(seed), []
+    for number in count():
+        staying.append(enrol(study, f"p{number}"))
+        if number == 2 and len(staying) == 3:
+            assert len({entry["schedule"] for entry in staying}) == 3
+        if rng.random() < 0.2 * seed:
+            edit(tmp_path, staying.pop(rng.integers(len(staying)))["participant"], dropout="yes")
+        if len(staying) == 60:
+            break
+    assert list(Counter((entry["schedule"], entry["tasks"]) for entry in staying).values()) == [10] * 6
+    found = status(tmp_path)
+    assert found.balance["enrolled"].tolist() == [10] * 6
+    assert (found.participants["next"] == "dropout").sum() == number + 1 - 60
+    assert enrol(study, "next").items() >= found.newcomer.items()
+
+
+def test_rigs_that_enrol_at_the_same_moment_take_different_places(tmp_path):
+    init_study(tmp_path, "wpt", {"trials": 1})
+    command = [sys.executable, "-m", "ruleshift.cli", "simulate", tmp_path, "--agent", "random", "--participants", "2"]
+    assert [rig.wait() for rig in [subprocess.Popen(command) for _ in range(3)]] == [0] * 3
+    assert status(tmp_path).balance["finished"].tolist() == [1] * 6
+
+
+def test_excluded_participants_and_sessions_are_left_out_with_their_reasons(simulated):
+    study = simulated("wcst-human", "wsls", 4, trials=5, sessions=3)
+    edit(study, "wsls-001", excluded="Colour blind", dropout="no")
+    edit(study, "wsls-002", dropout="TRUE")
+    edit(study, "wsls-003", excluded="0", excluded_sessions="1, 3: Fell asleep; twice")
+    trials = read_trials(study)
+    assert trials.wcst.groupby("participant")["session"].nunique().to_dict() == {"wsls-003": 1, "wsls-004": 3}
+    assert trials.notes[:3] == [
+        "wsls-001 is left out (excluded: Colour blind).",
+        "wsls-002 is left out (dropout).",
+        "Session 1 of wsls-003 is left out (Fell asleep; twice).",
+    ]
+    assert status(study).participants["next"].tolist() == ["excluded: Colour blind", "dropout", "run (2 to go)", "done"]
+    for cell, message in (("7: typo", "has no session 7"), ("the second", "row 4, excluded_sessions is 'the second'")):
+        edit(study, "wsls-003", excluded_sessions=cell)
+        with pytest.raises(RuleshiftError, match=message):
+            read_trials(study)
+
+
+def test_an_animals_own_settings_come_before_the_studys_and_after_the_commands(tmp_path):
+    enrol(init_study(tmp_path, "wcst-monkey"), "m1")
+    edit(tmp_path, "m1", settings="timeout_s=5; iti_s = 1, distance_cm=57")
+    study = load_study(tmp_path, {"timing.iti_s": 2}, participant="m1")
+    assert (study.settings.timing.timeout_s, study.settings.timing.iti_s, study.rig.screen.distance_cm) == (5, 2, 57)
+    edit(tmp_path, "m1", settings="timeout=5")
+    (finding,) = check(tmp_path)
+    assert "row 2, settings timeout: no such setting. Did you mean timing.timeout_s" in finding.message

@@ -69,7 +69,17 @@ def test_init_never_overwrites_a_study(tmp_path):
         ({"keys.up": "down"}, "keys; each may be used once"),
         ({"keys.up": "escape"}, "escape stops the session"),
         ({"next_rule": "same"}, "'other', 'any' or 'balanced'"),
-        ({"response": "gaze"}, r"needs a \[gaze\] table"),
+        ({"correct_ml": "0.5"}, "cap_ml must be at least correct_ml"),
+        ({"pump.device": "serial"}, "pump; a serial device needs its port"),
+        ({"on": "0"}, "on and off must differ"),
+        (
+            {
+                f"{part}.{key}": text
+                for part in ("pump", "codes")
+                for key, text in (("device", "serial"), ("port", "COM3"))
+            },
+            "share a port",
+        ),
         ({"distance_cm": "0"}, "screen.distance_cm is 0"),
     ],
 )

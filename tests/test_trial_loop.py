@@ -4,58 +4,13 @@ import json
 
 import pandas as pd
 import pytest
+from stand_ins import StandIn, play
 
 from ruleshift.experiments import init_study
 from ruleshift.experiments.devices import checks
-from ruleshift.experiments.devices.display import FrameDisplay, Press
 from ruleshift.experiments.devices.keyboard import KeyboardResponder
-from ruleshift.experiments.launch import SCRIPTS
-from ruleshift.experiments.session import Rig, Session
 from ruleshift.participants import read_trials
 from ruleshift.stimuli.scene import Text
-
-BARE = {"practice_trials": 0, "instructions": [], "start": "", "end": "", "seed": 1}
-
-
-class StandIn:
-    """A 100 Hz window and a keyboard. The session's clock starts one frame before the first fixation."""
-
-    def __init__(self, presses=(), late=None, on_flip=lambda items: None):
-        self.frame, self.built, self.typed = 0, set(), ""
-        self.waiting, self.late, self.on_flip = [Press(key, 0.02 + at) for key, at in presses], late or {}, on_flip
-
-    def prepare(self, items):
-        self.built.update(items)
-        return []
-
-    def forget(self, item):
-        self.built.remove(item)
-
-    def flip(self, items):
-        assert self.built >= set(items), "this was not built beforehand"
-        self.on_flip(items)
-        self.frame += 1 + self.late.get(self.frame, 0)
-        return self.frame / 100
-
-    def take_typed(self):
-        typed, self.typed = self.typed, ""
-        return typed
-
-    def presses(self):
-        heard = [press for press in self.waiting if press.time_s <= self.frame / 100]
-        self.waiting = self.waiting[len(heard) :]
-        return heard
-
-
-def play(folder, window, protocol="wcst-human", responder=KeyboardResponder, **changes):
-    study = init_study(folder, protocol, BARE | changes)
-    script, display = SCRIPTS[study.task], FrameDisplay(window, window.presses, 100)
-    display.prepare((screens := script.screens(study.settings)).items)
-    rig = Rig(display, responder(display, study.settings.keys.names), {"timed_by": "frames"})
-    session = Session(study, rig, {"participant": "p", **study.cells[0]}, "real", script)
-    session.play(screens)
-    events = pd.read_csv(session.log.path.with_name(f"p_{study.task}_1_events.tsv"), sep="\t")
-    return pd.read_csv(session.log.path), events, session.log.record
 
 
 def test_epochs_last_their_whole_frames_and_response_times_run_from_the_onset_flip(tmp_path):

@@ -1,54 +1,27 @@
 """Whole sessions in a real PsychoPy window. Xvfb has no vertical sync, so nothing here measures real timing."""
 
 import math
-import shutil
 import signal
 import subprocess
 import time
-from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 from PIL import Image
-from virtual_screen import GRAY, SIZE, Screen, is_colored, is_text, read_log, wait_for
+from virtual_screen import GRAY, SIZE, SYNCED, is_colored, is_text, needs_screen, read_log, wait_for
 
 from ruleshift.analysis import analyze
 from ruleshift.experiments import init_study, run_wcst
 from ruleshift.participants import read_trials
 from ruleshift.stimuli.cards import DECK
 
-pytestmark = pytest.mark.skipif(
-    not (find_spec("psychopy") and shutil.which("Xvfb") and shutil.which("xdotool")),
-    reason="needs PsychoPy (Python 3.10 to 3.12), Xvfb and xdotool",
-)
+pytestmark = needs_screen
 
 QUICK = {"fixation_s": 0.2, "feedback_s": 0.3, "decision_s": 30, "distance_cm": 75}
 BARE = {**QUICK, "iti_s": 0.1, "practice_trials": 0, "instructions": [], "start": "", "end": ""}
 KEYS = ["Up", "Down", "Left", "Right"]
-# A stand-in for vertical sync: each flip waits for the next tick of a 20 Hz clock.
-SYNCED = """
-import math, time
-from ruleshift.cli import main
-from ruleshift.stimuli.window import Window
-unsynced = Window.flip
-def flip(self, items):
-    now = unsynced(self, items)
-    tick = math.ceil(now * 20) / 20
-    time.sleep(tick - now)
-    return tick
-Window.flip = flip
-main()
-"""
-
-
-@pytest.fixture
-def screen(tmp_path):
-    (tmp_path / "home").mkdir()
-    screen = Screen(tmp_path / "home")
-    yield screen
-    screen.close()
 
 
 def answer(screen, key):

@@ -2,16 +2,37 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 import time
+from importlib.util import find_spec
 
 import numpy as np
 import pandas as pd
+import pytest
 from PIL import ImageGrab
 
 SIZE = (1280, 720)
 GRAY = 128
+# A stand-in for vertical sync: each flip waits for the next tick of a 20 Hz clock.
+SYNCED = """
+import math, time
+from ruleshift.cli import main
+from ruleshift.stimuli.window import Window
+unsynced = Window.flip
+def flip(self, items):
+    now = unsynced(self, items)
+    tick = math.ceil(now * 20) / 20
+    time.sleep(tick - now)
+    return tick
+Window.flip = flip
+main()
+"""
+needs_screen = pytest.mark.skipif(
+    not (find_spec("psychopy") and shutil.which("Xvfb") and shutil.which("xdotool")),
+    reason="needs PsychoPy (Python 3.10 to 3.12), Xvfb and xdotool",
+)
 
 
 def wait_for(condition, what, seconds=90):
@@ -37,7 +58,11 @@ class Screen:
     def start(self, *arguments, program=("-m", "ruleshift.cli", "run")):
         with (self.home / "output.txt").open("w") as output:
             command = [sys.executable, *program, *map(str, arguments)]
-            self.processes.append(subprocess.Popen(command, env=self.env, stdout=output, stderr=output, cwd=self.home))
+            self.processes.append(
+                subprocess.Popen(
+                    command, env=self.env, stdin=subprocess.DEVNULL, stdout=output, stderr=output, cwd=self.home
+                )
+            )
         return self.processes[-1]
 
     @property

@@ -32,7 +32,22 @@ def _describe(record: Record) -> str:
         )
     )
     task = _card_sorting if record["task"] == "wcst" else _weather
-    return f"the protocol {settings['protocol']}, {how}. {task(settings, **settings['timing'])}"
+    return f"the protocol {settings['protocol']}, {how}. {task(settings, **settings['timing'])}{_gaze(record)}"
+
+
+def _gaze(record: Record) -> str:
+    if "gaze_places_deg" not in record:
+        return ""
+    settings, gaze, model = record["settings"], record["settings"]["gaze"], record["rig"]["tracker"]["model"]
+    tracker = {"eyelink": "an EyeLink", "iohub": "a tracker under ioHub", "mouse": "the mouse, in place of a tracker"}
+    text = f" Gaze was recorded with {tracker[model]}, after a nine-point calibration and validation."
+    if settings["response"] == "gaze":
+        text += (
+            f"Fixation was held in a square of {gaze['fixation_window_deg']:g}°, and a choice was a hold of "
+            f"{gaze['hold_s']:g} s in one of {gaze['window_deg']:g}°. Holds outlasted blinks of up to "
+            f"{gaze['blink_s']:g} s."
+        )
+    return text + (f" A correct choice earned {ml:g} ml." if (ml := settings["reward"]["correct_ml"]) else "")
 
 
 def _card_sorting(settings: dict[str, Any], **s: float) -> str:

@@ -17,4 +17,11 @@ def quality_notes(records: Mapping[Path, Record]) -> list[str]:
     late = {name: timing.get("dropped_frames") for name, timing in timings.items() if timing["timed_by"] == "frames"}
     if dropped := [f"{name} ({frames})" for name, frames in late.items() if frames]:
         notes.append(f"Frames were dropped in {listing(dropped)}.")
+    for remark, key in (
+        ("Resumed after a break, and analysed as one session", "resumed"),
+        ("Hold, window or reward were changed during the session, as its actions file shows", "adjusted"),
+        ("The disk did not take all the gaze samples, and the last are in a .rest file", "gaze_cut_short"),
+    ):
+        if names := [path.name for path, record in records.items() if record.get(key)]:
+            notes.append(f"{remark}: {listing(names)}.")
     return notes

@@ -26,8 +26,12 @@ class Choice(NamedTuple):
 class Display(Protocol):
     epochs: list[Epoch]
     """What has been shown, with onsets on the session's clock. The session takes them as it logs them."""
+    now_s: float
 
-    def prepare(self, items: Iterable[Item]) -> None:
+    def set_time(self, time_s: float) -> None:
+        """Move the session's clock, so that it now reads `time_s`."""
+
+    def prepare(self, items: Iterable[Item]) -> object:
         """Build what will be shown. Nothing else can be."""
 
     def show(self, scene: Scene, seconds: float) -> None:
@@ -36,8 +40,8 @@ class Display(Protocol):
     def page(self, scene: Scene, limit_s: float | None = None) -> None:
         """Show a scene until the space bar is pressed, or for `limit_s`. An empty scene is skipped."""
 
-    def ask(self, scene: Scene, keep: Callable[[str], None]) -> None:
-        """Take a typed reply. It goes to `keep` even if the session stops first."""
+    def ask(self, scene: Scene, keep: Callable[[str], None], reply: str = "") -> None:
+        """Take a typed reply, which starts as `reply`. It goes to `keep` even if the session stops first."""
 
 
 class Responder(Protocol):
@@ -49,5 +53,5 @@ class Responder(Protocol):
     def fixate(self, scene: Scene, seconds: float) -> str | None:
         """Show the cross. Return the outcome that aborts the attempt, or None if it goes on."""
 
-    def choose(self, scene: Scene, limit_s: float) -> Choice | None:
-        """Show the options until one is chosen, or the time is up."""
+    def choose(self, scene: Scene, limit_s: float) -> Choice | str | None:
+        """Show the options until one is chosen, or the time is up. Text is an outcome that aborts the attempt."""

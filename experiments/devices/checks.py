@@ -1,28 +1,53 @@
-"""Whether the screen is the one that rig.toml describes."""
+"""Whether the rig would give right data. Each problem says how to put it right."""
 
+import math
+import shutil
+import tempfile
+import time
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from itertools import combinations
+from typing import Literal, NamedTuple
 
 import numpy as np
 
-from ruleshift.experiments.settings import Screen
-from ruleshift.stimuli.scene import Item, Text
+from ruleshift.experiments.devices.process import DeviceProcess
+from ruleshift.experiments.gaze.holds import LONGEST_STEP_S, Place
+from ruleshift.experiments.rig_settings import Screen
+from ruleshift.experiments.study import Study
+from ruleshift.participants.errors import RuleshiftError
+from ruleshift.stimuli.geometry import Geometry
+from ruleshift.stimuli.scene import Item, Picture, Text
 
 _RATE_TOLERANCE = 0.02
 _SHAPE_TOLERANCE = 0.03
+_LISTEN_S = 1.0
+_LONGEST_PUMPING_S = 30
+_GAZE_BYTES_A_SECOND = 30_000  # at 1,000 Hz
+
+
+class Finding(NamedTuple):
+    topic: str
+    status: Literal["ok", "warning", "failed"]
+    message: str
+
+
+def judge(topic: str, problems: Sequence[str], otherwise: str) -> list[Finding]:
+    return [Finding(topic, "failed", problem) for problem in problems] or [Finding(topic, "ok", otherwise)]
 
 
 class Refresh(NamedTuple):
     hz: float
     steady_share: float
     """Of frames within a quarter of the usual interval."""
+    jitter_s: float
+    """The SD of all intervals."""
 
 
 def measure_refresh(flip: Callable[[], float], warm_up: int = 30, frames: int = 120) -> Refresh:
     intervals = np.diff([flip() for _ in range(warm_up + frames + 1)][warm_up:])
     usual = np.sort(intervals)[frames // 2]
     steady = np.abs(intervals - usual) <= usual / 4
-    return Refresh(float(1 / intervals[steady].mean()), float(steady.mean()))
+    return Refresh(float(1 / intervals[steady].mean()), float(steady.mean()), float(intervals.std()))
 
 
 def refresh_problems(refresh: Refresh, screen: Screen) -> list[str]:
@@ -55,5 +80,68 @@ def geometry_problems(size_px: Sequence[int], screen: Screen) -> list[str]:
 
 def misfit_problem(items: Sequence[Item]) -> str:
     item = items[0]
-    what = f"The text {item.text[:40]!r}" if isinstance(item, Text) else f"A {type(item.figure).__name__.lower()}"
-    return f"{what} does not fit on the screen. Use smaller sizes under [look] in study.toml, or sit closer."
+    kind = type(item.figure if isinstance(item, Picture) else item).__name__.lower()
+    what = f"The text {item.text[:40]!r}" if isinstance(item, Text) else f"A {kind}"
+    where = {"target": "a smaller calibration_deg", "patch": "a smaller size_cm"}.get(
+        kind, "smaller sizes under [look]"
+    )
+    return f"{what} does not fit on the screen. Use {where}, or sit closer."
+
+
+def widest_window_deg(places: Sequence[Place]) -> float:
+    """The side at which two of the options' windows touch."""
+    return min((max(abs(a[0] - b[0]), abs(a[1] - b[1])) for a, b in combinations(places, 2)), default=45)
+
+
+def gaze_windows(study: Study, places: Sequence[Place]) -> list[Finding]:
+    size, screen, topic = study.settings.gaze.window_deg, study.rig.screen, "gaze windows"
+    if not places:
+        return [Finding(topic, "failed", "This script's screens have no options to look at. Give them `places`.")]
+    if size > (widest := widest_window_deg(places)) + 1e-9:
+        return [Finding(topic, "failed", f"They overlap. Set window_deg to {widest:g} or less, or spread the options.")]
+    geometry = Geometry(screen.width_cm, screen.height_cm, screen.width_cm, screen.distance_cm)
+    if not all(geometry.holds(geometry.box(*place, size)) for place in places):
+        advice = "where trackers are less exact. Use a smaller window_deg or eccentricity_deg, or sit closer."
+        return [Finding(topic, "warning", f"They reach past the screen's edge, {advice}")]
+    return [Finding(topic, "ok", f"{len(places)} of {size:g}°, on the screen and apart.")]
+
+
+def disk(study: Study) -> list[Finding]:
+    settings = study.settings
+    trials = settings.practice_trials + settings.trials * len(getattr(settings, "tasks", [study.task]))
+    trial_s = sum(seconds or 0 for seconds in settings.timing.model_dump().values())
+    needed = 5e6 + trials * (1000 + settings.uses_gaze * trial_s * _GAZE_BYTES_A_SECOND)
+    try:
+        tempfile.TemporaryFile(dir=study.folder).close()
+    except OSError as error:
+        return judge("disk", [f"Cannot write in {study.folder} ({error.strerror}). Get the right to, or move it."], "")
+    free = shutil.disk_usage(study.folder).free
+    facts = f"{free / 1e6:,.0f} MB are free, and a session can take {needed / 1e6:,.0f} MB."
+    return judge("disk", [f"{facts} Free some space, or move the study."] * (free < needed), facts)
+
+
+def reward_problems(study: Study) -> list[str]:
+    amounts, pump = study.settings.reward, study.rig.pump
+    if pump.device == "none":
+        return ["There is no pump. Describe it under [pump] in rig.toml, or set the amounts under [reward] to 0."]
+    if not pump.ml_per_s:
+        return ["The pump's flow is unknown. Enter a guess as ml_per_s, and measure it with `check --rewards 20`."]
+    if (
+        longest_s := max(amounts.correct_ml, amounts.manual_ml, amounts.calibration_ml) / pump.ml_per_s
+    ) > _LONGEST_PUMPING_S:
+        return [f"One reward would run the pump for {longest_s:.0f} s. Correct ml_per_s, or the amounts in [reward]."]
+    return []
+
+
+def listen_to(tracker: DeviceProcess) -> Finding:
+    """Raises if holds could not be judged on what the tracker sends."""
+    tracker.take()
+    time.sleep(_LISTEN_S)
+    samples = [sample for kind, content in tracker.take() if kind == "samples" for sample in content]
+    if len(samples) < 2 * _LISTEN_S / LONGEST_STEP_S:
+        raise RuleshiftError(tracker.error or f"it sent {len(samples)} samples in a second")
+    if not -0.01 < (age_s := time.perf_counter() - samples[-1][0]) < 0.25:
+        raise RuleshiftError(f"its newest sample is stamped {age_s:.3g} s ago, so its clock cannot be trusted")
+    seen = np.mean([not math.isnan(sample[1]) for sample in samples])
+    rate_hz = (len(samples) - 1) / (samples[-1][0] - samples[0][0])
+    return Finding("tracker", "ok", f"{rate_hz:.0f} samples a second, with the eye in {seen:.0%} of them.")

@@ -1,12 +1,12 @@
 """Epochs as whole frames of a real screen, with the experimenter's keys heard on every one."""
 
 import time
-from collections.abc import Callable, Iterable, Iterator
-from itertools import takewhile
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import product, takewhile
 from typing import NamedTuple, Protocol
 
 from ruleshift.experiments.devices import Epoch, Stopped
-from ruleshift.stimuli.scene import Item, Scene, Text
+from ruleshift.stimuli.scene import Item, Patch, Scene, Text
 
 PAGE_LIMIT_S = 3600.0  # a page that nobody leaves ends the session
 _REPLY_SHOWN = 500  # characters; a longer reply scrolls
@@ -24,13 +24,15 @@ class Surface(Protocol):
     def forget(self, item: Item) -> None: ...
     def flip(self, items: Iterable[Item]) -> float: ...
     def take_typed(self) -> str: ...
+    def clock(self) -> float: ...
 
 
 class FrameDisplay:
     """Runs a window at `refresh_hz`. Times count from the first flip, at which it is made.
 
     `presses` returns each new key press once, timed on the clock of the window's flips. If the screen does
-    not keep `refresh_hz` itself, `by_clock` makes each flip wait for its turn.
+    not keep `refresh_hz` itself, `by_clock` makes each flip wait for its turn. The photodiode's `patches` take
+    turns, one an epoch.
     """
 
     def __init__(
@@ -40,21 +42,44 @@ class FrameDisplay:
         refresh_hz: float,
         *,
         by_clock: bool = False,
-        misfit: Callable[[list[Item]], None] = lambda items: None,
+        patches: Sequence[Item] = (),
     ) -> None:
         self.epochs: list[Epoch] = []
         self.frame_s = 1 / refresh_hz
         self.stop_reason: str | None = None
         """Set this, from a signal handler for instance, to stop the session at the next frame."""
-        self.window, self._presses, self._by_clock, self._misfit = window, presses, by_clock, misfit
+        self.on_flip: list[Callable[[Epoch | None], None]] = []
+        """Called straight after each flip, with the epoch if the flip opens one."""
+        self.on_key: list[Callable[[str], None]] = []
+        """Called for each key press, except while a reply is typed."""
+        self.now_s = 0.0
+        """The time of the latest flip."""
+        self.window, self._presses, self._by_clock, self._patches = window, presses, by_clock, list(patches)
         self._zero_s = window.flip(())
-        self._flip_s: float | None = None
+        self._counting = False
         self._turn = 0.0
+        self._window_lead_s: float | None = None
 
-    def prepare(self, items: Iterable[Item]) -> None:
-        if too_large := self.window.prepare(items):
-            self._misfit(too_large)
-        self._flip_s = None
+    def prepare(self, items: Iterable[Item]) -> list[Item]:
+        """Returns the items that do not fit on the screen."""
+        self.relax()
+        return self.window.prepare([*items, *self._patches])
+
+    def relax(self) -> None:
+        """Frames that go by before the next flip are not dropped ones."""
+        self._counting = False
+
+    def set_time(self, time_s: float) -> None:
+        """Move the session's clock, so that it now reads `time_s`."""
+        self._zero_s, self.now_s = self.window.clock() - time_s, time_s
+        self.relax()
+
+    def lead_s(self) -> float:
+        """The session's clock less `time.perf_counter()`, which all processes share. The two can drift apart."""
+        before, now, after = time.perf_counter(), self.window.clock(), time.perf_counter()
+        if self._window_lead_s is None or after - before < 1e-4:  # otherwise this process was interrupted
+            self._window_lead_s = now - (before + after) / 2
+        return self._window_lead_s - self._zero_s
 
     def frames(self, scene: Scene, seconds: float) -> Iterator[list[Press]]:
         """Flip `scene` for the nearest whole number of frames, and yield the presses heard after each flip.
@@ -62,12 +87,12 @@ class FrameDisplay:
         A dropped frame counts as shown, so the epoch keeps its length.
         """
         count = max(1, round(seconds / self.frame_s))
-        now_s, dropped = self._flip(scene.items)
-        self.epochs.append(epoch := Epoch(scene.name, now_s, dropped))
+        self._patches.reverse()
+        self._flip(scene.items, opens=scene.name)
+        onset_s = self.now_s
         yield self._listen()
-        while round((now_s - epoch.onset_s) / self.frame_s) + 1 < count:
-            now_s, dropped = self._flip(scene.items)
-            epoch.dropped_frames += dropped
+        while round((self.now_s - onset_s) / self.frame_s) + 1 < count:
+            self._flip(scene.items)
             yield self._listen()
 
     def show(self, scene: Scene, seconds: float) -> None:
@@ -78,28 +103,29 @@ class FrameDisplay:
         if not scene.items:
             return
         for presses in self.frames(scene, limit_s or PAGE_LIMIT_S):
-            self._flip_s = None  # frames do not matter here
+            self.relax()
             if any(key == "space" and time_s >= self.epochs[-1].onset_s for key, time_s in presses):
                 return
         if limit_s is None:
             raise Stopped("unattended")
 
-    def ask(self, scene: Scene, keep: Callable[[str], None]) -> None:
+    def ask(self, scene: Scene, keep: Callable[[str], None], reply: str = "") -> None:
         if not scene.items:
             return
-        reply, shown = "", None
+        shown, size_deg = None, next(item.size_deg for item in scene.items if not isinstance(item, Patch))
         try:
             for _ in self.frames(scene, self.frame_s):
                 self.window.take_typed()
-            while self._flip_s is None or self._flip_s < self.epochs[-1].onset_s + PAGE_LIMIT_S:
-                line = Text(f"{reply[-_REPLY_SHOWN:]}|", scene.items[0].size_deg, -2 * scene.items[0].size_deg)
+            while self.now_s < self.epochs[-1].onset_s + PAGE_LIMIT_S:
+                line = Text(f"{reply[-_REPLY_SHOWN:]}|", size_deg, -2 * size_deg)
                 if line != shown:
                     self.window.prepare([line])
                     if shown:
                         self.window.forget(shown)
                     shown = line
+                self.relax()
                 self._flip((*scene.items, line))
-                self._listen()
+                self._listen(typing=True)
                 typed, enter, _ = self.window.take_typed().replace("\n", "\r").partition("\r")
                 for char in typed:
                     reply = reply[:-1] if char == "\b" else reply + char
@@ -108,23 +134,29 @@ class FrameDisplay:
             raise Stopped("unattended")
         finally:
             keep(reply)
-            self._flip_s = None
+            self.relax()
 
-    def _flip(self, items: Iterable[Item]) -> tuple[float, int]:
-        """Return the flip's time, and how many refreshes went by unused before it."""
+    def _flip(self, items: Iterable[Item], opens: str | None = None) -> None:
         if self.stop_reason:
             raise Stopped(self.stop_reason)
         if self._by_clock:
             self._turn = max(self._turn + self.frame_s, time.perf_counter())
             time.sleep(max(0, self._turn - time.perf_counter()))
-        before_s, self._flip_s = self._flip_s, self.window.flip(items) - self._zero_s
-        dropped = 0 if before_s is None else max(0, round((self._flip_s - before_s) / self.frame_s) - 1)
-        return self._flip_s, dropped
+        before_s, self.now_s = self.now_s, self.window.flip((*items, *self._patches[:1])) - self._zero_s
+        if opens is not None:
+            self.epochs.append(Epoch(opens, self.now_s))
+        if self._counting:
+            self.epochs[-1].dropped_frames += max(0, round((self.now_s - before_s) / self.frame_s) - 1)
+        self._counting = True
+        for listener in self.on_flip:
+            listener(None if opens is None else self.epochs[-1])
 
-    def _listen(self) -> list[Press]:
+    def _listen(self, typing: bool = False) -> list[Press]:
         """Escape stops the session at the next flip, so an answer given just before it is still logged."""
         heard = self._presses()
         presses = list(takewhile(lambda press: press.key != "escape", heard))
         if len(presses) < len(heard):
             self.stop_reason = "escape"
+        for press, listener in product(() if typing else presses, self.on_key):
+            listener(press.key)
         return [Press(key, time_s - self._zero_s) for key, time_s in presses]

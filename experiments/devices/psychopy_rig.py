@@ -3,7 +3,7 @@
 import gc
 import signal
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
@@ -11,11 +11,12 @@ from psychopy import logging
 from psychopy.hardware import keyboard
 
 from ruleshift.experiments.devices import checks
+from ruleshift.experiments.devices.checks import Finding
 from ruleshift.experiments.devices.display import FrameDisplay, Press
-from ruleshift.experiments.devices.keyboard import KeyboardResponder
-from ruleshift.experiments.session import Rig
 from ruleshift.experiments.study import Study
 from ruleshift.participants.errors import RuleshiftError
+from ruleshift.stimuli.geometry import Geometry
+from ruleshift.stimuli.scene import Patch
 from ruleshift.stimuli.window import Window
 
 
@@ -46,21 +47,13 @@ class Keys:
 
 
 @contextmanager
-def open_rig(study: Study, pilot: bool, warn: Callable[[str], None]) -> Iterator[Rig]:
-    """Open the window and check the rig. What would spoil a real session refuses it, and only warns a pilot."""
-    screen, look, answer_keys = study.rig.screen, study.settings.look, study.settings.keys.names
-    if unknown := [key for key in answer_keys if key not in keyboard.keyNames.values()]:
-        names = ", ".join(sorted(set(keyboard.keyNames.values())))
-        raise RuleshiftError(f"[keys] in study.toml: there is no key {unknown[0]!r}. The keys are {names}.")
-    problems: list[str] = []
-
-    def object_to(found: list[str]) -> None:
-        problems.extend(found)
-        if found and not pilot:
-            raise RuleshiftError("\n".join(["The session was not started.", *found, "--pilot runs it anyway."]))
-        for problem in found:
-            warn(problem)
-
+def open_screen(study: Study, findings: list[Finding]) -> Iterator[tuple[FrameDisplay, Geometry, dict[str, Any]]]:
+    """Open the window and the keyboard, and measure them. Gives the display, its geometry, and facts for the record."""
+    screen, look, diode = study.rig.screen, study.settings.look, study.rig.photodiode
+    for where, keys in (("[keys] in study.toml", study.settings.keys), ("[controls] in rig.toml", study.rig.controls)):
+        if unknown := [key for key in keys.names if key not in keyboard.keyNames.values()]:
+            names = ", ".join(sorted(set(keyboard.keyNames.values())))
+            raise RuleshiftError(f"{where}: there is no key {unknown[0]!r}. The keys are {names}.")
     logging.console.setLevel(logging.ERROR)  # PsychoPy warns of its Monitor, which is not used
     with ExitStack() as stack:
         window = Window(
@@ -70,32 +63,30 @@ def open_rig(study: Study, pilot: bool, warn: Callable[[str], None]) -> Iterator
             **look.model_dump(include={"background", "font", "text_color", "language_style"}),
         )
         stack.callback(window.close)
-        keys = Keys()
-        refresh = checks.measure_refresh(lambda: window.flip(()))
+        window.win.mouseVisible = study.settings.uses_gaze and study.rig.tracker.model == "mouse"
+        presses, refresh = Keys(), checks.measure_refresh(lambda: window.flip(()))
         unsteady = checks.refresh_problems(refresh, screen)
-        absent = (
-            []
-            if window.on_its_screen
-            else [f"There is no screen {screen.number}. Connect it, or correct number in rig.toml."]
+        absent = [f"There is no screen {screen.number}. Connect it, or correct number in rig.toml."]
+        wrong = absent * (not window.on_its_screen) + checks.geometry_problems(window.size_px, screen)
+        findings += checks.judge(
+            "screen", wrong, "{} x {} pixels, in the shape that rig.toml gives.".format(*window.size_px)
         )
-        object_to([*absent, *unsteady, *checks.geometry_problems(window.size_px, screen)])
-        display = FrameDisplay(
-            window,
-            keys,
-            screen.refresh_hz if unsteady else refresh.hz,
-            by_clock=bool(unsteady),
-            misfit=lambda items: object_to([checks.misfit_problem(items)]),
+        findings += checks.judge(
+            "refresh", unsteady, f"{refresh.hz:.2f} Hz, with an SD of {1000 * refresh.jitter_s:.2f} ms."
         )
+        patches = [Patch(diode.corner, diode.size_cm, lit) for lit in (False, True) if diode.corner != "none"]
+        refresh_hz = screen.refresh_hz if unsteady else refresh.hz
+        display = FrameDisplay(window, presses, refresh_hz, by_clock=bool(unsteady), patches=patches)
         stack.enter_context(_signals_stop(display))
         gc.freeze()  # a full collection of PsychoPy's own objects takes several frames
         stack.callback(gc.unfreeze)
-        quality: dict[str, Any] = {
+        quality = {
             "timed_by": "clock" if unsteady else "frames",
             "measured_refresh_hz": round(refresh.hz, 3),
+            "frame_sd_s": round(refresh.jitter_s, 6),
             "framebuffer_px": window.size_px,
-            "problems": problems,
         }
-        yield Rig(display, KeyboardResponder(display, answer_keys), quality)
+        yield display, window.geometry, quality
 
 
 @contextmanager
@@ -105,7 +96,11 @@ def _signals_stop(display: FrameDisplay) -> Iterator[None]:
     def stop(*_: object) -> None:
         display.stop_reason = "interrupted"
 
-    signals = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK") if hasattr(signal, name)]
+    signals = [
+        getattr(signal, name)
+        for name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT", "SIGBREAK")
+        if hasattr(signal, name)
+    ]
     heard = signals if threading.current_thread() is threading.main_thread() else []
     before = {number: signal.signal(number, stop) for number in heard}
     try:

@@ -14,7 +14,10 @@ class VirtualRig:
         self.epochs: list[Epoch] = []
         self._agent = agent
         self._hold_s = hold_s
-        self._now_s = 0.0
+        self.now_s = 0.0
+
+    def set_time(self, time_s: float) -> None:
+        self.now_s = time_s
 
     def prepare(self, items: Iterable[Item]) -> None:
         pass
@@ -26,7 +29,7 @@ class VirtualRig:
     def page(self, scene: Scene, limit_s: float | None = None) -> None:
         pass
 
-    def ask(self, scene: Scene, keep: Callable[[str], None]) -> None:
+    def ask(self, scene: Scene, keep: Callable[[str], None], reply: str = "") -> None:
         pass
 
     def begin(self, part: str) -> None:
@@ -42,5 +45,5 @@ class VirtualRig:
         return Choice(self._agent.decide(scene), rt_s)
 
     def _pass(self, scene: Scene, seconds: float) -> None:
-        self.epochs.append(Epoch(scene.name, self._now_s))
-        self._now_s += seconds
+        self.epochs.append(Epoch(scene.name, self.now_s))
+        self.now_s += seconds

@@ -14,7 +14,8 @@ class WcstScreens(Screens):
     def __init__(self, settings: WcstSettings) -> None:
         super().__init__(settings)
         size, reach = settings.look.card_deg, settings.look.eccentricity_deg
-        self._placed = [{card: Picture(card, size, x * reach, y * reach) for card in DECK} for x, y in PLACES]
+        self.places = [(x * reach, y * reach) for x, y in PLACES]
+        self._placed = [{card: Picture(card, size, *place) for card in DECK} for place in self.places]
         self.items += [picture for place in self._placed for picture in place.values()]
         self.feedback = {outcome: Scene(outcome, words) for outcome, words in self.verdicts(y_deg=0).items()}
         self.blank = Scene("iti")

@@ -17,6 +17,7 @@ class WptScreens(Screens):
         self._left, self._right = ({shape: Picture(Cue(shape), size, x) for shape in shapes} for x in (-reach, reach))
         places = dict(zip(WEATHER, (-0.4 * size, 0.4 * size), strict=True))
         self._answers = tuple(Picture(Weather(kind), 0.45 * size, x, -size) for kind, x in places.items())
+        self.places = [(answer.x_deg, answer.y_deg) for answer in self._answers]
         self._given = {kind: Picture(Highlight(), 0.6 * size, x, -size) for kind, x in places.items()}
         self._came = {kind: Picture(Weather(kind), 0.8 * size, 0, size) for kind in WEATHER}
         self._verdicts = self.verdicts(y_deg=-size)

@@ -1,0 +1,142 @@
+"""Opening the tracker, the pump and the senders of event codes, and joining them to a display."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+from ruleshift.experiments.devices import Responder, checks
+from ruleshift.experiments.devices.checks import Finding
+from ruleshift.experiments.devices.codes import EventCodes, Senders
+from ruleshift.experiments.devices.controls import Dial, Operator
+from ruleshift.experiments.devices.display import FrameDisplay
+from ruleshift.experiments.devices.instrument import Instrument
+from ruleshift.experiments.devices.keyboard import KeyboardResponder
+from ruleshift.experiments.devices.process import DeviceProcess
+from ruleshift.experiments.devices.reward import PUMP, Reward
+from ruleshift.experiments.gaze.calibration import Calibration
+from ruleshift.experiments.gaze.eye import Eye
+from ruleshift.experiments.gaze.responder import GazeResponder
+from ruleshift.experiments.gaze.viewer import DataViewer
+from ruleshift.experiments.screens import Screens
+from ruleshift.experiments.session import Rig
+from ruleshift.experiments.settings import MAX_REWARD_ML
+from ruleshift.experiments.study import Study
+from ruleshift.participants.errors import RuleshiftError
+from ruleshift.stimuli.geometry import Geometry
+
+_FETCH_LIMIT_S = 900.0
+_TRACKER_FIXES = {
+    "eyelink": "Check that its host is on and connected, and the address under [tracker] in rig.toml.",
+    "iohub": "Check that its own software runs, that its PsychoPy plugin is installed, and its iohub_file.",
+    "mouse": "It needs PsychoPy and a screen.",
+}
+
+
+@dataclass
+class Equipment:
+    """What the study needs, and could be opened."""
+
+    tracker: DeviceProcess | None = None
+    pump: DeviceProcess | None = None
+    senders: Senders | None = None
+
+
+@contextmanager
+def open_equipment(study: Study, findings: list[Finding], say: Callable[[str], None]) -> Iterator[Equipment]:
+    """What cannot be opened becomes a failed finding."""
+    equipment, rig = Equipment(), study.rig
+
+    @contextmanager
+    def checking(topic: str, fix: str) -> Iterator[None]:
+        try:
+            yield
+        except (RuleshiftError, OSError) as error:
+            findings.append(Finding(topic, "failed", f"It does not work: {error}. {fix}"))
+
+    with ExitStack() as stack:
+        if study.settings.uses_gaze:
+            with checking("tracker", _TRACKER_FIXES[rig.tracker.model]):
+                stack.callback(_close_tracker, tracker := _tracker(study), say)
+                tracker.wait_for("ready")
+                findings.append(checks.listen_to(tracker))
+                equipment.tracker = tracker
+            if rig.tracker.model == "mouse":
+                findings.append(
+                    Finding("tracker", "failed", "It is the mouse. Name yours under [tracker] in rig.toml.")
+                )
+        if study.settings.reward.in_use and (problems := checks.reward_problems(study)):
+            optional = (
+                rig.pump.device == "none" and study.settings.response == "keyboard"
+            )  # an animal's task, tried out
+            findings.append(Finding("reward", "warning" if optional else "failed", problems[0]))
+        elif study.settings.reward.in_use:
+            with checking("reward", "Check its cable, your right to use the port, and [pump] in rig.toml."):
+                stack.callback((pump := DeviceProcess(PUMP, **rig.pump.model_dump())).close)
+                pump.wait_for("ready")
+                findings.append(Finding("reward", "ok", f"The pump on {rig.pump.port} is off."))
+                equipment.pump = pump
+        if ways := [rig.codes.port] * (rig.codes.device != "none") + ["LSL"] * (rig.codes.lsl != "off"):
+            with checking("event codes", "Check the cable, your right to use the port, and [codes] in rig.toml."):
+                equipment.senders = Senders(rig.codes)
+                stack.callback(equipment.senders.close)
+                findings.append(Finding("event codes", "ok", f"They go to {' and '.join(ways)}."))
+        yield equipment
+
+
+def assemble(
+    study: Study,
+    screens: Screens,
+    display: FrameDisplay,
+    geometry: Geometry,
+    equipment: Equipment,
+    quality: dict[str, Any],
+    say: Callable[[str], None],
+) -> Rig:
+    settings, places, by_gaze = study.settings, screens.places, study.settings.response == "gaze"
+    values = settings.gaze.model_dump() | settings.reward.model_dump()
+    responder: Responder = KeyboardResponder(display, settings.keys.names)
+    before: list[Instrument] = []
+    after: list[Instrument] = []
+    dials: list[Dial] = []
+    reward = calibration = None
+    if by_gaze:
+        widest = checks.widest_window_deg(places)
+        dials += [Dial("hold_s", 0.05, 10), Dial("window_deg", 0.5, widest), Dial("fixation_window_deg", 0.5, 45)]
+    if settings.reward.in_use and (equipment.pump or by_gaze):
+        after.append(reward := Reward(display, settings.reward, values, equipment.pump))
+        dials.append(Dial("correct_ml", round(settings.reward.correct_ml / 10, 3) or 0.01, MAX_REWARD_ML))
+    if equipment.senders:
+        after.append(EventCodes(display, equipment.senders))
+    if equipment.tracker:
+        eye = Eye(display, equipment.tracker, geometry, places, values, settings.gaze.blink_s)
+        on_host = study.rig.tracker.model == "eyelink"
+        calibration = Calibration(display, eye, settings.gaze, screens.calibration, on_host, reward)
+        before.append(eye)
+        if by_gaze:
+            before.append(responder := GazeResponder(display, eye, places, settings.gaze, values))
+        if on_host:
+            after.append(DataViewer(display, eye, places, values))
+    taken: Sequence[str] = () if by_gaze else settings.keys.names
+    operator = Operator(display, study.rig.controls, taken, dials, values, after, reward, calibration, by_gaze)
+    return Rig(display, responder, quality, [*before, operator, *after], say)
+
+
+def _tracker(study: Study) -> DeviceProcess:
+    tracker, package = study.rig.tracker, "ruleshift.experiments.gaze"
+    if tracker.model == "eyelink":
+        return DeviceProcess(f"{package}.eyelink:EyeLinkDriver", address=tracker.address)
+    if tracker.model == "iohub" and not tracker.iohub_file:
+        raise RuleshiftError("iohub_file is empty")
+    file = str(study.folder / tracker.iohub_file) if tracker.model == "iohub" else None
+    return DeviceProcess(f"{package}.iohub:IohubDriver", screen=study.rig.screen.number, file=file)
+
+
+def _close_tracker(tracker: DeviceProcess, say: Callable[[str], None]) -> None:
+    if not (name := tracker.latest.get("begun")):
+        tracker.close()
+        return
+    say("Fetching the tracker's file.")
+    tracker.close(_FETCH_LIMIT_S)
+    if "fetched" not in tracker.latest:
+        say(f"{name} was not fetched ({tracker.error}). It is on the host as {name[-12:].upper()}.")

@@ -1,0 +1,50 @@
+"""Devices that accompany the trial loop without being part of it: gaze, reward, event codes, the controls."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, Protocol
+
+from ruleshift.participants.log import Row, SessionLog
+
+
+class Journal(Protocol):
+    """What an instrument may use of the session."""
+
+    log: SessionLog
+    attempts: int
+    earlier_rows: list[Row]
+    earlier_actions: list[Row]
+    """These two are empty unless the session is resumed."""
+
+    def act(self, action: str, value: object = None, say: str = "", *, sync: bool = False) -> None:
+        """Log an action, and tell the experimenter."""
+
+
+class Instrument:
+    """The session calls these in the order of the rig's instruments. To hear flips or keys, ask the display."""
+
+    columns: Sequence[str] = ()
+    """Those that it adds to the log."""
+    journal: Journal
+
+    def start(self) -> None:
+        """The log is open, and `journal` is set."""
+
+    def get_ready(self) -> None:
+        """The participant is about to see something for the first time."""
+
+    def before_attempt(self) -> None:
+        """May wait, or raise `Stopped`."""
+
+    def cells(self, row: Mapping[str, Any]) -> Mapping[str, object]:
+        """Its part of the row that is about to be written."""
+        return {}
+
+    def fault(self) -> str | None:
+        """What has broken, if the session should pause for it."""
+        return None
+
+    def repair(self) -> None:
+        """The experimenter has seen the fault, and wants to go on."""
+
+    def finish(self) -> None:
+        """The log is about to close, however the session ended."""

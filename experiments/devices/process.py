@@ -1,0 +1,88 @@
+"""A device's driver in a process of its own.
+
+A driver that hangs or crashes then cannot take the session with it. And when the session dies, even by a hard
+kill, the process sees its pipe close and shuts the device down in good order.
+"""
+
+import json
+import subprocess
+import sys
+import threading
+import time
+from collections import deque
+from contextlib import suppress
+from queue import SimpleQueue
+from typing import Any
+
+from ruleshift.participants.errors import RuleshiftError
+
+START_LIMIT_S = 60.0
+Message = tuple[str, Any]
+
+
+class DeviceProcess:
+    """Runs `driver`, given as 'module:Class', with `options`. No method but `wait_for` and `close` ever waits."""
+
+    def __init__(self, driver: str, **options: Any) -> None:
+        self._command = [sys.executable, "-m", "ruleshift.experiments.devices.worker", driver, json.dumps(options)]
+        self._launch()
+
+    def send(self, method: str, *arguments: object) -> None:
+        """Have the driver call one of its methods."""
+        self._outbox.put([method, *arguments])
+
+    @property
+    def error(self) -> str | None:
+        """How the driver has failed, as of the last `take`."""
+        return self.latest.get("error")
+
+    def take(self) -> list[Message]:
+        """What the driver has sent since the last call."""
+        messages = [self._inbox.popleft() for _ in range(len(self._inbox))]
+        self.latest.update(message for message in messages if message[0] != "error" or not self.error)
+        return messages
+
+    def wait_for(self, kind: str, limit_s: float = START_LIMIT_S) -> None:
+        deadline = time.monotonic() + limit_s
+        while not any(message[0] == kind for message in self.take()):
+            if self.error or time.monotonic() > deadline:
+                raise RuleshiftError(self.error or f"it gave no answer in {limit_s:g} s")
+            time.sleep(0.01)
+
+    def restart(self) -> None:
+        self.close(limit_s=0.5)
+        self._launch()
+
+    def close(self, limit_s: float = 5) -> None:
+        """Give the driver this long to shut its device down."""
+        self._outbox.put(None)
+        try:
+            self._process.wait(limit_s)
+        except subprocess.TimeoutExpired:
+            self._process.kill()
+            self._process.wait()
+        self._reader.join(1)
+        self.take()
+
+    def _launch(self) -> None:
+        self._process = subprocess.Popen(self._command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+        self._inbox: deque[Message] = deque()
+        self._outbox: SimpleQueue[list[object] | None] = SimpleQueue()
+        self.latest: dict[str, Any] = {}
+        """The last message of each kind that has been taken."""
+        self._reader = threading.Thread(target=_read, args=(self._process.stdout, self._inbox), daemon=True)
+        self._reader.start()
+        threading.Thread(target=_write, args=(self._process.stdin, self._outbox), daemon=True).start()
+
+
+def _read(pipe: Any, inbox: deque[Message]) -> None:
+    with pipe, suppress(ValueError):  # a kill can tear the last line
+        for line in pipe:
+            inbox.append(tuple(json.loads(line)))
+    inbox.append(("error", "its driver has stopped"))
+
+
+def _write(pipe: Any, outbox: "SimpleQueue[list[object] | None]") -> None:
+    with suppress(OSError), pipe:
+        while (command := outbox.get()) is not None:
+            print(json.dumps(command), file=pipe, flush=True)

@@ -1,0 +1,37 @@
+"""The whole rig, opened and checked in one go, for a session or for `ruleshift check`."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from ruleshift.experiments.devices import checks
+from ruleshift.experiments.devices.checks import Finding
+from ruleshift.experiments.devices.equipment import Equipment, assemble, open_equipment
+from ruleshift.experiments.gaze.calibration import targets
+from ruleshift.experiments.screens import Screens
+from ruleshift.experiments.session import Rig
+from ruleshift.experiments.study import Study
+from ruleshift.participants.errors import RuleshiftError
+
+NEEDS_LAB = 'Sessions need PsychoPy. With Python 3.10 to 3.12, run in ruleshift\'s folder: pip install ".[lab]"'
+
+
+@contextmanager
+def open_rig(
+    study: Study, screens: Screens, findings: list[Finding], say: Callable[[str], None]
+) -> Iterator[tuple[Rig, Equipment]]:
+    """Adds to `findings`, and leaves the verdict to the caller. Raises only if there is no screen or keyboard."""
+    settings = study.settings
+    findings += checks.disk(study)
+    findings += checks.gaze_windows(study, screens.places) if settings.uses_gaze else []
+    with open_equipment(study, findings, say) as equipment:
+        try:
+            from ruleshift.experiments.devices.psychopy_rig import open_screen
+        except Exception as error:  # pyglet connects to the screen on import, and has many ways to fail
+            missing = isinstance(error, ModuleNotFoundError) and error.name == "psychopy"
+            problem = f"PsychoPy cannot start. Is there a screen with OpenGL? {error}"
+            raise RuleshiftError(NEEDS_LAB if missing else problem) from error
+        with open_screen(study, findings) as (display, geometry, quality):
+            misfits = display.prepare([*screens.items, *targets(settings.gaze.calibration_deg) * settings.uses_gaze])
+            findings += checks.judge("stimuli", [checks.misfit_problem(misfits)] if misfits else [], "All fit.")
+            quality["problems"] = [finding.message for finding in findings if finding.status != "ok"]
+            yield assemble(study, screens, display, geometry, equipment, quality, say), equipment

@@ -1,0 +1,63 @@
+"""The far side of a `DeviceProcess`."""
+
+import json
+import os
+import pkgutil
+import signal
+import sys
+import threading
+import time
+from collections import deque
+from contextlib import closing, suppress
+from typing import Any
+
+
+class Link:
+    """A driver is made with its link and its options. It has `poll`, `close`, and the methods that it is sent."""
+
+    def __init__(self) -> None:
+        self.open = True
+        self._commands: deque[list[Any]] = deque()
+        # Drivers print, and some read the terminal, so the pipes get descriptors of their own.
+        self._out, source = os.fdopen(os.dup(1), "w"), os.fdopen(os.dup(0))
+        os.dup2(2, 1)
+        threading.Thread(target=self._listen, args=(source,), daemon=True).start()
+
+    def send(self, kind: str, content: object = None) -> None:
+        with suppress(OSError):  # the session is gone
+            print(json.dumps([kind, content]), file=self._out, flush=True)
+
+    def obey(self, driver: object) -> None:
+        while self._commands:
+            method, *arguments = self._commands.popleft()
+            getattr(driver, method)(*arguments)
+
+    def _listen(self, source: Any) -> None:
+        with suppress(ValueError, OSError):
+            for line in source:
+                self._commands.append(json.loads(line))
+        self.open = False
+
+
+def serve(name: str, options: str) -> None:
+    link = Link()
+    # The terminal sends these to the session too, which then closes the link when it is ready to.
+    for number in ("SIGINT", "SIGHUP", "SIGQUIT", "SIGBREAK", "SIGTSTP"):
+        if hasattr(signal, number):
+            signal.signal(getattr(signal, number), signal.SIG_IGN)
+    signal.signal(signal.SIGTERM, lambda *_: setattr(link, "open", False))
+    try:
+        with closing(pkgutil.resolve_name(name)(link, **json.loads(options))) as driver:
+            link.send("ready")
+            while link.open:
+                link.obey(driver)
+                driver.poll()
+                time.sleep(0.001)
+            link.obey(driver)
+    except Exception as error:  # drivers raise all kinds
+        link.send("error", str(error).rstrip(".") or type(error).__name__)
+
+
+if __name__ == "__main__":
+    serve(*sys.argv[1:])
+    os._exit(0)  # some drivers leave threads running

@@ -1,0 +1,1 @@
+"""Gaze: the trackers' drivers, the stream of samples, calibration, and answers by looking."""

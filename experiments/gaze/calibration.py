@@ -1,0 +1,160 @@
+"""Nine-point calibration and validation, and recentring."""
+
+import math
+from collections.abc import Callable
+from itertools import product
+from statistics import fmean
+
+from ruleshift.experiments.devices.display import PAGE_LIMIT_S, FrameDisplay
+from ruleshift.experiments.devices.reward import Reward
+from ruleshift.experiments.gaze.eye import Eye
+from ruleshift.experiments.gaze.holds import Place
+from ruleshift.experiments.gaze.mapping import Mapping
+from ruleshift.experiments.settings import Gaze
+from ruleshift.stimuli.scene import Picture, Scene
+from ruleshift.stimuli.shapes import Target
+
+_ACCEPTED_S = 0.2  # of gaze before a key press
+_SHOWN_S, _SETTLED_S = 1.5, 0.5  # at the automatic pace: a target's time, and the end of it that counts
+_TRIES = 4  # of a target, at the automatic pace
+_GAP_S = 0.3
+_TARGET_DEG = 0.7
+
+
+class _Failed(Exception):
+    pass
+
+
+def targets(reach_deg: float) -> list[Picture]:
+    """The centre first, and never two neighbours in a row."""
+    grid = list(product((-reach_deg, 0.0, reach_deg), repeat=2))
+    return [Picture(Target(), _TARGET_DEG, *grid[index]) for index in (4, 0, 5, 6, 2, 7, 1, 8, 3)]
+
+
+class Calibration:
+    """With `on_host`, the tracker calibrates itself on our targets, so that its own file has true gaze too."""
+
+    def __init__(
+        self, display: FrameDisplay, eye: Eye, settings: Gaze, page: Scene, on_host: bool, reward: Reward | None
+    ) -> None:
+        self.eye, self._display, self._settings, self._page = eye, display, settings, page
+        self._on_host, self._rewards, self._targets = on_host, reward, targets(settings.calibration_deg)
+
+    def run(self, cancelled: Callable[[], bool]) -> str | None:
+        """Calibrate, then validate on fresh fixations. Returns the problem, if there is one.
+
+        `cancelled` tells whether the calibration key has been pressed since it was last asked.
+        """
+        self._cancelled, journal, geometry = cancelled, self.eye.journal, self.eye.mapping.geometry
+        if problem := self.eye.connect(cancelled):
+            return problem
+        self._display.page(self._page)
+        places = [(target.x_deg, target.y_deg) for target in self._targets]
+        try:
+            if self._on_host:
+                self._follow_host()
+                self.eye.mapping = Mapping(geometry)
+            else:
+                self.eye.mapping = Mapping.fit(geometry, self._collect("calibration"), places)
+            seen = self._collect("validation")
+        except _Failed as failure:
+            return f"The calibration was not finished: {failure}."
+        finally:
+            self._announce(None)
+        errors = [round(math.dist(self.eye.mapping(*raw), place), 3) for raw, place in zip(seen, places, strict=True)]
+        mean, limit = round(fmean(errors), 3), self._settings.max_error_deg
+        journal.act(
+            "validation_error_deg", mean, f"Validation: {mean:.2f}° on average, and {max(errors):.2f}° at worst."
+        )
+        result = {"time_s": round(self._display.now_s, 3), "mean_error_deg": mean, "errors_deg": errors}
+        result |= {"targets_deg": places, "weights": self.eye.mapping.weights}
+        journal.log.note(calibrations=[*journal.log.record.get("calibrations", []), result])
+        self._display.relax()
+        return f"The mean error of {mean:.2f}° is above max_error_deg, {limit:g}°." if mean > limit else None
+
+    def recentre(self) -> None:
+        """Take the present gaze for the cross's place."""
+        on_cross = self._display.epochs and self._display.epochs[-1].name == "fixation"
+        if not (raw := self.eye.resting(_ACCEPTED_S, self._display.now_s) if on_cross else None):
+            self.eye.journal.act("recentre_refused", say="Not recentred: the cross must be shown, and the eye seen.")
+            return
+        x, y = self.eye.mapping._replace(shift_deg=(0, 0))(*raw)
+        self.eye.mapping = self.eye.mapping._replace(shift_deg=(-x, -y))
+        self.eye.journal.act("recentre", f"{-x:.3f} {-y:.3f}", f"Recentred by {-x:+.2f}°, {-y:+.2f}° in all.")
+
+    def _collect(self, stage: str) -> list[Place]:
+        paced = self._settings.pace == "experimenter"
+        how = "Space accepts each target, and Backspace goes back one." if paced else "It goes by itself."
+        self.eye.journal.act(stage, say=f"{stage.capitalize()}. {how} The calibration key cancels it.")
+        seen: list[Place] = []
+        while len(seen) < len(self._targets):
+            scene = self._announce(self._targets[len(seen)])
+            if raw := self._accepted(scene) if paced else self._settled(scene):
+                seen.append(raw)
+                self._reward()
+            else:
+                del seen[-1:]
+            self._display.show(self._announce(None), _GAP_S)
+        return seen
+
+    def _accepted(self, scene: Scene) -> Place | None:
+        for presses in self._display.frames(scene, PAGE_LIMIT_S):
+            self._go_on()
+            for key, time_s in presses:
+                if key == "backspace":
+                    return None
+                if key == "space" and time_s - _ACCEPTED_S >= self._display.epochs[-1].onset_s:
+                    if raw := self.eye.resting(_ACCEPTED_S, time_s):
+                        return raw
+                    self.eye.journal.act("target_refused", say="Not accepted: the eye was not seen.")
+        raise _Failed("no target was accepted for an hour")
+
+    def _settled(self, scene: Scene) -> Place:
+        for _ in range(_TRIES):
+            for _ in self._display.frames(scene, _SHOWN_S):
+                self._go_on()
+            if raw := self.eye.resting(_SETTLED_S, self._display.now_s):
+                return raw
+        raise _Failed("the eye was not seen")
+
+    def _follow_host(self) -> None:
+        """Show the targets that the tracker asks for, and pass it our keys, until its set-up is left."""
+        eye, geometry, reach = self.eye, self.eye.mapping.geometry, self._settings.calibration_deg
+        area = [min(1, 2 * abs(px) / size) for px, size in zip(geometry.point(reach, reach), geometry, strict=False)]
+        say = "Tracker set-up: C calibrates, Space accepts a target or the result, and the calibration key ends it."
+        eye.journal.act("calibration", say=say)
+        news = eye.tracker.latest
+        news.pop("set_up", None)
+        eye.tracker.send("set_up", area, self._settings.pace == "automatic")
+        eye.expect_silence, deadline_s = True, self._display.now_s + PAGE_LIMIT_S
+        try:
+            while "set_up" not in news:
+                shown = news.get("target")
+                target = shown and Picture(Target(), _TARGET_DEG, *Mapping(geometry)(*shown))
+                self._display.prepare([target] if target else [])
+                for presses in self._display.frames(self._announce(target), PAGE_LIMIT_S):
+                    for key, _ in presses:
+                        eye.tracker.send("key", key)
+                        if key == "space" and target:
+                            self._reward()
+                    if self._cancelled():
+                        eye.tracker.send("leave_set_up")
+                        deadline_s = min(deadline_s, self._display.now_s + 10)
+                    if eye.tracker.error or self._display.now_s > deadline_s:
+                        raise _Failed(eye.tracker.error or "the tracker has not left its set-up")
+                    if "set_up" in news or news.get("target") != shown:
+                        break
+        finally:
+            eye.expect_silence = False
+
+    def _reward(self) -> None:
+        if self._rewards:
+            self._rewards.give("calibration_reward")
+
+    def _announce(self, target: Picture | None) -> Scene:
+        self.eye.journal.act("target", target and f"{target.x_deg:.2f} {target.y_deg:.2f}")
+        return Scene("calibration", (target,) if target else ())
+
+    def _go_on(self) -> None:
+        if self._cancelled() or self.eye.silent:
+            raise _Failed("the tracker is lost" if self.eye.silent else "it was cancelled")

@@ -1,0 +1,155 @@
+"""The EyeLink's driver, on SR Research's pylink."""
+
+import math
+import time
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ruleshift.participants.errors import RuleshiftError
+
+# pylink's own versions of these print that they are not implemented. The camera image is on the host's screen.
+_UNUSED = (
+    "setup_cal_display record_abort_hide image_title draw_image_line set_image_palette exit_image_display play_beep "
+    "draw_line draw_lozenge draw_cross_hair"
+)
+
+
+class EyeLinkDriver:
+    """Records the whole session as one stretch, which Data Viewer cuts into trials at the messages."""
+
+    def __init__(self, link: Any, address: str) -> None:
+        try:
+            import pylink
+        except ImportError as error:
+            raise RuleshiftError(f'{error}. In ruleshift\'s folder, run: pip install ".[eyelink]"') from error
+        self._link, self._pylink, self._host = link, pylink, pylink.EyeLink(address)
+        self._size_px = (1.0, 1.0)
+        self._file: Path | None = None
+        self._keys: list[Any] = []
+        self._setting_up = False
+        pylink.openGraphicsEx(self._graphics())
+        self._record()
+
+    def begin(self, stem: str, geometry: list[float]) -> None:
+        """Open a file. Its name on the host has 8 characters and is made of the time, so it overwrites no other."""
+        width_px, height_px, width_cm, distance_cm = geometry
+        self._size_px, host = (width_px, height_px), self._host
+        self._file = Path(f"{stem}_R{np.base_repr(int(time.time()), 36):0>7}.edf")
+        host.stopRecording()
+        host.setOfflineMode()
+        if code := host.openDataFile(self._host_name):
+            self._file = None
+            raise RuleshiftError(f"the host could not open a data file (error {code})")
+        x_mm, y_mm, corners = (
+            5 * width_cm,
+            5 * width_cm * height_px / width_px,
+            f"0 0 {width_px - 1:.0f} {height_px - 1:.0f}",
+        )
+        host.sendCommand(f"screen_pixel_coords = {corners}")
+        host.sendCommand(f"screen_phys_coords = {-x_mm:.1f}, {y_mm:.1f}, {x_mm:.1f}, {-y_mm:.1f}")
+        host.sendCommand(f"screen_distance = {10 * distance_cm:.0f}")
+        host.sendMessage(f"DISPLAY_COORDS {corners}")
+        self._record()
+        self._link.send("begun", self._file.name)
+
+    def messages(self, texts: list[str]) -> None:
+        for text in texts:
+            self._host.sendMessage(text)
+
+    def mark(self, text: str, stamp: float) -> None:
+        """Data Viewer takes a leading number for the milliseconds since the event."""
+        self._host.sendMessage(f"{max(0, round(1000 * (time.perf_counter() - stamp)))} {text}")
+
+    def set_up(self, area: list[float], automatic: bool) -> None:
+        """The host's own set-up: camera, calibration and validation. It lasts until either side leaves it."""
+        host = self._host
+        host.stopRecording()
+        host.setOfflineMode()
+        host.setCalibrationType("HV9")
+        host.enableAutoCalibration() if automatic else host.disableAutoCalibration()
+        for stage in ("calibration", "validation"):
+            host.sendCommand(f"{stage}_area_proportion = {area[0]:.3f} {area[1]:.3f}")
+        self._keys, self._setting_up = [], True
+        host.doTrackerSetup()
+        self._setting_up = False
+        host.setOfflineMode()
+        self._record()
+        self._link.send("set_up")
+
+    def key(self, name: str) -> None:
+        named = {"space": self._pylink.ENTER_KEY, "return": self._pylink.ENTER_KEY, "backspace": 8}
+        if name in named or name in ("c", "v"):
+            self._keys.append(self._pylink.KeyInput(named.get(name) or ord(name)))
+
+    def leave_set_up(self) -> None:
+        if self._setting_up:
+            self._host.exitCalibration()
+
+    def poll(self) -> None:
+        samples = []
+        lead_s = time.perf_counter() - self._host.trackerTimeUsec() / 1e6
+        while kind := self._host.getNextData():
+            if kind == self._pylink.SAMPLE_TYPE:
+                sample = self._host.getFloatData()
+                samples.append([sample.getTime() / 1000 + lead_s, *self._gaze_of(sample)])
+        if samples:
+            self._link.send("samples", samples)
+
+    def close(self) -> None:
+        host = self._host
+        try:
+            host.stopRecording()
+            host.setOfflineMode()
+            if self._file:
+                host.closeDataFile()
+                if host.receiveDataFile(self._host_name, str(self._file)) > 0:
+                    self._link.send("fetched", self._file.name)
+        finally:
+            host.close()
+
+    @property
+    def _host_name(self) -> str:
+        return str(self._file)[-12:].upper()
+
+    def _record(self) -> None:
+        to_file = int(self._file is not None)
+        if code := self._host.startRecording(to_file, to_file, 1, 0):
+            raise RuleshiftError(f"the host did not start recording (error {code})")
+
+    def _gaze_of(self, sample: Any) -> list[float]:
+        """The mean of the eyes that were seen."""
+        eyes = [(*eye.getGaze(), eye.getPupilSize()) for eye in (sample.getLeftEye(), sample.getRightEye()) if eye]
+        seen = [eye for eye in eyes if self._pylink.MISSING_DATA not in eye and eye[2] > 0 and abs(eye[0]) < 1e7]
+        if not seen:
+            return [math.nan] * 3
+        x, y, pupil = (sum(values) / len(seen) for values in zip(*seen, strict=True))
+        return [*self._centred(x, y), pupil]
+
+    def _centred(self, x_px: float, y_px: float) -> list[float]:
+        """The host counts pixels from the top left corner."""
+        return [x_px / self._size_px[0] - 0.5, 0.5 - y_px / self._size_px[1]]
+
+    def _graphics(self) -> Any:
+        """What pylink calls during the set-up. The session draws the targets, and passes on the keys."""
+
+        def keys(_: Any) -> list[Any]:
+            self._link.obey(self)
+            if not self._link.open:
+                self.leave_set_up()
+            waiting, self._keys = self._keys, []
+            return waiting
+
+        methods: dict[str, Any] = dict.fromkeys(_UNUSED.split(), lambda *_: None)
+        methods |= dict.fromkeys(
+            ["erase_cal_target", "clear_cal_display", "exit_cal_display"], lambda _: self._link.send("target")
+        )
+        methods |= {
+            "draw_cal_target": lambda _, x, y: self._link.send("target", self._centred(x, y)),
+            "get_input_key": keys,
+            "setup_image_display": lambda *_: 1,
+            "get_mouse_state": lambda _: ((0, 0), 0),
+            "alert_printf": lambda _, text: print(text),
+        }
+        return type("Graphics", (self._pylink.EyeLinkCustomDisplay,), methods)()

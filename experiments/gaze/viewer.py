@@ -1,0 +1,51 @@
+"""The messages by which EyeLink's Data Viewer finds trials, interest areas and trial variables."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from ruleshift.experiments.devices import Epoch
+from ruleshift.experiments.devices.display import FrameDisplay
+from ruleshift.experiments.devices.instrument import Instrument
+from ruleshift.experiments.gaze.eye import Eye
+from ruleshift.experiments.gaze.holds import Place
+
+
+class DataViewer(Instrument):
+    """One of its trials is one attempt, from the cross to the end of the feedback and the interval."""
+
+    def __init__(self, display: FrameDisplay, eye: Eye, places: Sequence[Place], dials: Mapping[str, float]) -> None:
+        self._display, self._eye, self._places, self._dials = display, eye, places, dials
+        self._ending: list[str] = []
+
+    def start(self) -> None:
+        self._display.on_flip.append(self._flipped)
+
+    def before_attempt(self) -> None:
+        self.finish()
+        windows = [("fixation", (0.0, 0.0), self._dials["fixation_window_deg"])]
+        windows += [(f"option{n}", place, self._dials["window_deg"]) for n, place in enumerate(self._places, start=1)]
+        geometry, texts = self._eye.mapping.geometry, [f"TRIALID {self.journal.attempts + 1}"]
+        for number, (name, place, size_deg) in enumerate(windows, start=1):
+            x, y, width, height = geometry.box(*place, size_deg)
+            left, top = geometry.width_px / 2 + x - width / 2, geometry.height_px / 2 - y - height / 2
+            texts.append(
+                f"!V IAREA RECTANGLE {number} {left:.0f} {top:.0f} {left + width:.0f} {top + height:.0f} {name}"
+            )
+        self._eye.tracker.send("messages", texts)
+
+    def cells(self, row: Mapping[str, Any]) -> Mapping[str, object]:
+        values = {name: "." if value is None else str(value) for name, value in row.items()}
+        self._ending = [f"!V TRIAL_VAR {name} {value.replace(' ', '_')[:60]}" for name, value in values.items()]
+        self._ending.append("TRIAL_RESULT 0")
+        return {}
+
+    def finish(self) -> None:
+        if self._ending:
+            self._eye.tracker.send("messages", self._ending)
+            self._ending = []
+
+    def _flipped(self, epoch: Epoch | None) -> None:
+        if epoch and epoch.name in ("pause", "calibration", "rest"):
+            self.finish()
+        if epoch:
+            self._eye.tracker.send("mark", epoch.name.upper(), epoch.onset_s - self._display.lead_s())

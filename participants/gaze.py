@@ -1,0 +1,102 @@
+"""A session's gaze file: a row a sample, on the clock of the trial log."""
+
+import mmap
+import threading
+from bisect import bisect_left
+from collections import deque
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+import pandas as pd
+
+_TICK_S = 0.04
+
+
+class Sample(NamedTuple):
+    """Degrees from the screen's centre, with y pointing up. Lost gaze is NaN. `pupil` is in the tracker's unit."""
+
+    time_s: float
+    x_deg: float
+    y_deg: float
+    pupil: float
+
+    @property
+    def seen(self) -> bool:
+        return self.x_deg == self.x_deg
+
+
+class GazeWriter:
+    """Appends from a thread, so that the disk never delays a flip. What the disk refuses waits in memory."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._file = path.open("ab", buffering=0)
+        self._waiting: deque[str] = deque()
+        self._unwritten = bytearray()
+        if self._file.tell():
+            with _mapped(path) as content:
+                whole = content.rfind(b"\n") + 1
+            self._file.truncate(whole)
+        if not path.stat().st_size:
+            self._waiting.append("\t".join(Sample._fields) + "\n")
+        self._closing = threading.Event()
+        self._thread = threading.Thread(target=self._run, daemon=True)
+        self._thread.start()
+
+    def write(self, samples: Iterable[Sample]) -> None:
+        lines = "".join([f"{time_s:.4f}\t{x:.3f}\t{y:.3f}\t{pupil:.5g}\n" for time_s, x, y, pupil in samples])
+        self._waiting.append(lines.replace("nan", ""))
+
+    def close(self) -> bytes:
+        """Returns the end of the file, if it could not be written."""
+        self._closing.set()
+        self._thread.join()
+        self._flush()
+        with suppress(OSError):
+            self._file.close()
+        return bytes(self._unwritten)
+
+    def _run(self) -> None:
+        while not self._closing.wait(_TICK_S):
+            self._flush()
+
+    def _flush(self) -> None:
+        while self._waiting:
+            self._unwritten += self._waiting.popleft().encode()
+        with suppress(OSError):
+            while self._unwritten:
+                del self._unwritten[: self._file.write(self._unwritten)]
+
+
+def read_gaze(path: Path, rows: int = 500_000) -> Iterator[pd.DataFrame]:
+    """The file in pieces, since a session has millions of samples. A torn last line is left out."""
+    with _mapped(path) as content:
+        size = content.rfind(b"\n") + 1
+        whole = sum(content[at : min(at + 2**24, size)].count(b"\n") for at in range(0, size, 2**24)) - 1
+    with pd.read_csv(path, sep="\t", dtype=float, nrows=whole, chunksize=rows) as pieces:
+        yield from pieces if whole else ()
+
+
+def latest_gaze(path: Path, seconds: float, until_s: float = float("inf")) -> list[Sample]:
+    """The last `seconds` of samples before `until_s`, found without reading the rest."""
+    if not path.exists() or not path.stat().st_size:
+        return []
+    with _mapped(path) as content:
+        places = range(content.find(b"\n") + 1, content.rfind(b"\n") + 1)
+
+        def time_at(place: int) -> float:
+            start = content.rfind(b"\n", 0, place) + 1
+            return float(content[start : content.find(b"\t", start)])
+
+        if not (end := bisect_left(places, until_s, key=time_at)):
+            return []
+        start = bisect_left(places, time_at(places[end - 1]) - seconds, hi=end, key=time_at)
+        lines = content[places.start + start : places.start + end].splitlines()
+    return [Sample(*(float(cell or "nan") for cell in line.split(b"\t"))) for line in lines]
+
+
+def _mapped(path: Path) -> mmap.mmap:
+    with path.open("rb") as file:
+        return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
