@@ -5,9 +5,9 @@ import pandas as pd
 
 from ruleshift.experiments.wpt.rules import WEATHER
 from ruleshift.participants.reader import Trials
+from ruleshift.stimuli.cards import SIDES
 
 ABORTS = ("no_fixation", "broken_fixation", "track_lost", "tracker_lost")
-_CARDS = ("above", "below", "left", "right")
 _SESSION = ["participant", "session"]
 
 
@@ -46,7 +46,7 @@ def looking_times(trials: Trials) -> pd.DataFrame:
         looks = table.filter(regex=r"^look\d+_s$").to_numpy()
         numbers = np.arange(1, looks.shape[1] + 1)
         if task == "wcst":
-            names, choice = _CARDS, table["choice"].fillna(0).to_numpy(int)
+            names, choice = SIDES, table["choice"].fillna(0).to_numpy(int)
             rules = table[["rule"]].to_numpy(object)
             has_rule = np.column_stack(
                 [(table.filter(like=f"card{n}_").to_numpy(object) == rules).any(1) for n in numbers]

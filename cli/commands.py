@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Argument, Option
 
-from ruleshift.cli.console import plain_errors, print_table, progress, warn
+from ruleshift.cli.console import plain_errors, print_table, progress, warn, when_input_closes, yield_the_processor
 
 if TYPE_CHECKING:
     from ruleshift.analysis.pipeline import Analysis
@@ -40,7 +40,7 @@ def _root(
     _: Annotated[bool, Option("--version", help="Print the version.", callback=_print_version, is_eager=True)] = False,
 ) -> None:
     """Run and analyse rule-learning experiments: card sorting (WCST) and weather prediction (WPT)."""
-    if context.invoked_subcommand != "run":
+    if context.invoked_subcommand not in ("run", "check", "live"):
         # Looking for cycles while the big libraries load and unload would be a fifth of a short command.
         gc.set_threshold(200_000)
         atexit.register(gc.freeze)
@@ -167,6 +167,25 @@ def simulate(
         progress=progress("Simulating"),
     )
     print(f"Sessions simulated: {len(logs)}, in {study / 'data'}")
+
+
+@app.command()
+def live(
+    path: Annotated[Path, Argument(metavar="PATH", help="A study folder, a session log or a trial table.")],
+    port: Annotated[int | None, Option(metavar="P", help="By default 8350, or any free one.")] = None,
+    participant: Annotated[str | None, Option(metavar="ID", help="Follow only this one.")] = None,
+    replay: Annotated[bool, Option("--replay", help="Play finished trials back.")] = False,
+    speed: Annotated[float | None, Option(metavar="X", help="Of the replay; 10 times the pace, by default.")] = None,
+    models: Annotated[Path | None, Option(metavar="FILE", help="A models.json to start from.")] = None,
+    since: Annotated[float, Option(hidden=True)] = 0,
+) -> None:
+    """Serve the live page, and print its address. Ctrl-C stops it."""
+    yield_the_processor()
+    stop = when_input_closes() if since else None  # `run` has started this
+    from ruleshift.analysis.live import serve
+
+    pace = 10 if replay and speed is None else speed
+    serve(path, port, participant=participant, replay=pace, models=models, since=since, stop=stop)
 
 
 @app.command()

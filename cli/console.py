@@ -1,7 +1,10 @@
 """What the command prints, and how it fails."""
 
 import io
+import os
+import signal
 import sys
+import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
@@ -27,6 +30,27 @@ def progress(stage: str) -> Callable[[Sequence[Any]], Iterable[Any]]:
     """A bar on a terminal, and nothing in a pipe."""
     console = Console(stderr=True)
     return lambda items: track(items, stage, console=console, transient=True, disable=not console.is_terminal)
+
+
+def yield_the_processor() -> None:
+    """Lower this process's priority, so that a session on the same computer always comes first."""
+    import psutil
+
+    psutil.Process().nice(psutil.IDLE_PRIORITY_CLASS if psutil.WINDOWS else 19)
+
+
+def when_input_closes() -> threading.Event:
+    """For a helper, which leaves Ctrl-C to the process that started it."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    closed = threading.Event()
+
+    def wait() -> None:
+        while os.read(0, 1):
+            pass
+        closed.set()
+
+    threading.Thread(target=wait, daemon=True).start()
+    return closed
 
 
 @contextmanager

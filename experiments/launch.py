@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from importlib.util import find_spec
@@ -159,8 +160,17 @@ def _pass_verdict(findings: list[Finding], pilot: bool, blind: bool, warn: Calla
 
 @contextmanager
 def _live_page(study: Study, participant: str) -> Iterator[None]:
-    """Its process ends when the pipe to it closes, however this one ends. Nothing here waits for it."""
-    command = [sys.executable, "-m", "ruleshift.analysis.live", str(study.folder), participant]
+    """Its process ends when the pipe to it closes, however this one ends. The session never waits for it."""
+    command = [
+        sys.executable,
+        "-m",
+        "ruleshift.cli",
+        "live",
+        f"--participant={participant}",
+        f"--since={time.time()}",
+        "--",
+        str(study.folder),
+    ]
     page = subprocess.Popen(command, stdin=subprocess.PIPE)
     try:
         yield

@@ -27,6 +27,7 @@ PATTERNS: dict[str, list[list[Point]]] = {
 }
 DIMENSIONS = {"color": tuple(COLORS), "shape": tuple(SHAPES), "pattern": tuple(PATTERNS)}
 FEATURES = tuple(feature for features in DIMENSIONS.values() for feature in features)
+SIDES = ("above", "below", "left", "right")  # of the centre, for cards 1 to 4
 
 
 class Card(NamedTuple):

@@ -1,9 +1,11 @@
+import shutil
 from contextlib import ExitStack, closing
 from pathlib import Path
 
 import pandas as pd
 import pytest
 from hypothesis import HealthCheck, settings
+from playwright.sync_api import sync_playwright
 from stand_ins import Line
 from virtual_screen import Screen
 
@@ -55,6 +57,15 @@ def screen(tmp_path):
     screen = Screen(tmp_path / "home")
     yield screen
     screen.close()
+
+
+@pytest.fixture
+def page():
+    """A browser's page, the size of a laptop's."""
+    if not (chromium := shutil.which("chromium")):
+        pytest.skip("needs Chromium")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium).new_page(viewport={"width": 1366, "height": 700})
 
 
 @pytest.fixture

@@ -1,12 +1,14 @@
 """Gaze sessions in a real PsychoPy window on Xvfb, with the pointer for an eye and pseudo-terminals for devices."""
 
 import math
+import re
 import signal
 import time
 
 import numpy as np
 import pandas as pd
 import psutil
+from playwright.sync_api import expect
 from virtual_screen import SIZE, SYNCED, is_colored, needs_screen, read_log, wait_for
 
 from ruleshift.analysis import analyze
@@ -59,7 +61,9 @@ class Monkey:
         self.look(*AWAY)
 
 
-def test_a_monkey_session_goes_through_calibration_every_outcome_and_the_experimenters_keys(screen, lines, tmp_path):
+def test_a_monkey_session_goes_through_calibration_every_outcome_and_the_experimenters_keys(
+    screen, lines, page, tmp_path
+):
     pump, codes = lines(), lines()
     changes = {"seed": 3, "in_a_row": 2, "hold_s": 0.4, "decision_s": 2, "feedback_s": 0.3, "timeout_s": 0.3}
     changes |= {"fixation_s": 1, "acquire_s": 2, "iti_s": 0.6, "ml_per_s": 3.5, "corner": "top-left"}
@@ -67,6 +71,10 @@ def test_a_monkey_session_goes_through_calibration_every_outcome_and_the_experim
     study = init_study(tmp_path / "s", "wcst-monkey", changes)
     session = screen.start(study.folder, "--participant", "m1", "--pilot")
     monkey = Monkey(screen, codes, study.folder)
+    page.goto(screen.address)
+    page.wait_for_selector("#target", timeout=90_000)
+    monkey.look(0, 0)
+    expect(page.locator("#eye")).to_have_attribute("cx", re.compile(r"^2\.7"))  # 70 pixels, as yet uncorrected
     monkey.calibrate()
     monkey.look(*AWAY)
 
@@ -100,6 +108,8 @@ def test_a_monkey_session_goes_through_calibration_every_outcome_and_the_experim
     monkey.until("stimulus")
     tracker.send_signal(signal.SIGSTOP)
     monkey.until("pause")
+    expect(page.locator("#alerts")).to_contain_text("The tracker is lost")
+    page.screenshot(path=tmp_path / "page.png")
     tracker.send_signal(signal.SIGCONT)
     monkey.until("stimulus")
     screen.xdotool("key", "Escape")
@@ -116,6 +126,7 @@ def test_a_monkey_session_goes_through_calibration_every_outcome_and_the_experim
     assert np.allclose(chosen["hold_end_s"] - chosen["stimulus_onset_s"] - chosen["rt_s"], 0.4, atol=0.02)
     assert record["calibrations"][0]["mean_error_deg"] < 0.1
     assert record["reward_ml"] == round(18 * 0.2 + 4 * 0.35, 2)
+    expect(page.locator("#reward")).to_have_text("5.0")
     assert (pump.bytes.count(1), pump.bytes[0], pump.bytes[-1]) == (18 + 4, 0, 0)
 
     events = pd.read_csv(study.folder / "data/m1/m1_wcst_pilot1_events.tsv", sep="\t")

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -68,6 +69,10 @@ class Screen:
     @property
     def output(self):
         return (self.home / "output.txt").read_text()
+
+    @property
+    def address(self):
+        return wait_for(lambda: re.search(r"Live page: (\S+)\n", self.output), "the live page")[1]
 
     def grab(self):
         return np.asarray(ImageGrab.grab(xdisplay=self.name).convert("RGB")).astype(int)

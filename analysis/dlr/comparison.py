@@ -8,7 +8,7 @@ import pandas as pd
 from scipy.special import betaln, entr, expit, log_expit, softmax, xlogy
 
 from ruleshift.analysis.dlr.evidence import Fit, Prior, fit
-from ruleshift.analysis.dlr.likelihood import LEARNERS, Floats, Run, active_units, encode, replay
+from ruleshift.analysis.dlr.likelihood import LEARNERS, Floats, Ints, Run, active_units, encode, replay
 from ruleshift.experiments.wpt.rules import STRATEGIES
 
 GUESSING = ("chance", "bias")
@@ -16,11 +16,9 @@ DEFAULT_PRIOR = Prior()
 
 
 @dataclass(frozen=True, eq=False)
-class RunFit:
-    """All models of one run."""
+class Verdict:
+    """Which model the evidence favours."""
 
-    task: str
-    runs: dict[str, Run]
     fits: dict[str, Fit]
     """By name: the learning models, and the two ways of guessing."""
 
@@ -29,7 +27,7 @@ class RunFit:
 
     @property
     def best_learner(self) -> str:
-        return self.best_of(tuple(self.runs))
+        return self.best_of(tuple(name for name in self.fits if name not in GUESSING))
 
     @property
     def evidence_over_guessing(self) -> float:
@@ -42,6 +40,14 @@ class RunFit:
         # With nothing to explain, evidences differ only by rounding.
         return self.best_learner if self.evidence_over_guessing > 1e-3 else "guessing"
 
+
+@dataclass(frozen=True, eq=False)
+class RunFit(Verdict):
+    """All models of one run."""
+
+    task: str
+    runs: dict[str, Run]
+
     @cached_property
     def running_probabilities(self) -> Floats:
         """(answered trials, 3), by Eq. 5: from 1/3 each, on each strategy's prediction at its fitted parameters."""
@@ -52,7 +58,7 @@ class RunFit:
     @property
     def entropy_bits(self) -> Floats:
         """(answered trials,), by Eq. 6."""
-        return entr(self.running_probabilities).sum(axis=1) / np.log(2)
+        return entropy_bits(self.running_probabilities)
 
     def learned_map(self, model: str) -> Floats:
         """(25,): the model's probability of answering Sun to each pattern, after the last trial."""
@@ -67,14 +73,20 @@ def fit_run(
 
     With `separate`, λ acts on the response alone, so that α and λ can each be estimated.
     """
-    runs = encode(trials, LEARNERS if elemental else STRATEGIES)
+    return fit_encoded(trials["task"].iloc[0], encode(trials, LEARNERS if elemental else STRATEGIES), prior, separate)
+
+
+def fit_encoded(task: str, runs: dict[str, Run], prior: Prior = DEFAULT_PRIOR, separate: bool = False) -> RunFit:
     fits = {name: fit(run, prior, separate) for name, run in runs.items()}
-    return RunFit(trials["task"].iloc[0], runs, fits | _guessing(runs["rule"]))
+    return RunFit(fits | guessing(np.bincount(~runs["rule"].said_sun, minlength=2)), task, runs)
 
 
-def _guessing(run: Run) -> dict[str, Fit]:
-    """A fair coin, and a coin whose bias has a uniform prior. Their evidence is exact."""
-    counts = np.array([run.said_sun.sum(), (~run.said_sun).sum()])
+def entropy_bits(probabilities: Floats) -> Floats:
+    return entr(probabilities).sum(axis=-1) / np.log(2)
+
+
+def guessing(counts: Ints) -> dict[str, Fit]:
+    """For so many answers of Sun and Rain: a fair coin, and one whose bias has a uniform prior. Both are exact."""
     chance = float(-counts.sum() * np.log(2))
     biased = float(xlogy(counts, counts / max(counts.sum(), 1)).sum())
     return {"chance": Fit(chance, chance), "bias": Fit(biased, float(betaln(*(counts + 1))))}

@@ -55,7 +55,7 @@ def fit(run: Run, prior: Prior, separate: bool = False) -> Fit:
         exact, logits, mass = _integrate(lambda logits: _log_joint(run, prior, True, logits), box)
         rates, start = prior.max_noise * expit(logits).prod(axis=0), logits[:, mass.argmax()].copy()
     else:  # one dimension, the share of max_noise that the rate is, on the logit scale
-        known, log_prior = _log_prior_of_shares(prior)
+        known, log_prior = log_prior_of_shares(prior)
 
         def log_joint(shares: Floats) -> Floats:
             rates = prior.max_noise * expit(shares[0])
@@ -88,7 +88,7 @@ def _integrate(log_density: Callable[[Floats], Floats], box: list[tuple[float, f
 
 
 @cache
-def _log_prior_of_shares(prior: Prior) -> tuple[Floats, Floats]:
+def log_prior_of_shares(prior: Prior) -> tuple[Floats, Floats]:
     """Shares and their log prior, summed over the ways to split log α + log(λ / max_noise) in two."""
     reach = np.array([-5.5, 7]) * prior.sd + prior.mean
     ends = 2 * log_expit(reach)

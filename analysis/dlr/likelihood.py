@@ -59,19 +59,19 @@ def loglik(trials: pd.DataFrame, model: str, rate: float, noise: float = 1.0) ->
 def replay(run: Run, alpha: float, noise: float) -> tuple[Floats, Floats]:
     """The log-odds of answering Sun before each trial (T,), and the weights after the last, times λ."""
     log_odds, weights = np.empty((len(run.sun), 1)), np.zeros((PATTERNS, 1))
-    _learn(run, np.array([alpha], float), np.array([noise], float), weights, log_odds)
+    learn(run, np.array([alpha], float), np.array([noise], float), weights, log_odds)
     return log_odds[:, 0], noise * weights[:, 0]
 
 
 @compiled
 def logliks(run: Run, alphas: Floats, noises: Floats) -> Floats:
     """The log-likelihood at each of N pairs of parameters."""
-    return _learn(run, alphas, noises, np.zeros((PATTERNS, len(alphas))), np.empty((0, 0)))
+    return learn(run, alphas, noises, np.zeros((PATTERNS, len(alphas))), np.empty((0, 0)))
 
 
 @compiled
-def _learn(run: Run, alphas: Floats, noises: Floats, weights: Floats, log_odds: Floats) -> Floats:
-    """Fills `weights` (25, N) and, unless it is empty, `log_odds` (T, N)."""
+def learn(run: Run, alphas: Floats, noises: Floats, weights: Floats, log_odds: Floats) -> Floats:
+    """`logliks`, from `weights` (25, N), which it updates. Unless that is empty, it fills `log_odds` (T, N)."""
     totals, products = np.zeros(len(alphas)), np.ones(len(alphas))
     for t in range(len(run.sun)):
         first, last, sun, said_sun = run.units[t, 0], run.units[t, -1], run.sun[t], run.said_sun[t]

@@ -27,13 +27,13 @@ def score_blocks(trials: pd.DataFrame, criterion: Criterion | str | None = None)
     first = (changed["participant"] | changed["session"])[starts]
     own = criteria(trials, criterion).iloc[starts]
     outcomes = trials["correct"].tolist()
-    windows = np.array([c.window(outcomes[a : a + n]) for c, a, n in zip(own, starts, lengths, strict=True)])
+    scores = [c.trials_before(outcomes[a : a + n]) for c, a, n in zip(own, starts, lengths, strict=True)]
 
     blocks = trials.iloc[starts][[*WCST_SESSION, "trial", "rule"]].rename(columns={"trial": "first_trial"})
     return blocks.assign(
         previous_rule=blocks["rule"].shift().mask(first),
         length=lengths,
-        trials_to_criterion=pd.Series(np.maximum(lengths - windows, 0), blocks.index, "Int64").mask(windows == 0),
+        trials_to_criterion=pd.array(scores, "Int64"),
         criterion=own.map(str),
-        status=np.select([first, windows == 0], ["first", "unfinished"], "kept"),
+        status=np.select([first, pd.isna(scores)], ["first", "unfinished"], "kept"),
     ).reset_index(drop=True)

@@ -123,6 +123,6 @@ def side_bias(results: WcstResults) -> pd.DataFrame:
 
 def _first_met(outcomes: list[int], criterion: Criterion) -> int | None:
     for length in range(1, len(outcomes) + 1):
-        if window := criterion.window(outcomes[max(0, length - max(criterion.of_last, criterion.in_a_row)) : length]):
-            return max(length - window, 0)
+        if criterion.window(outcomes[max(0, length - max(criterion.of_last, criterion.in_a_row)) : length]):
+            return criterion.trials_before(outcomes[:length])
     return None

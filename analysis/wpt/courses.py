@@ -10,11 +10,15 @@ from ruleshift.participants.table import WPT_RUN
 STRETCHES = 10
 
 
+def stretch_width(trials: int) -> int:
+    return -(-trials // STRETCHES)
+
+
 def learning_curves(results: WptResults) -> pd.DataFrame:
     """Each run's `accuracy` in stretches of trials, ten to the longest run. `trial` is a stretch's middle."""
     trials = results.trials
     position = trials.groupby(WPT_RUN, sort=False).cumcount()
-    width = -(-(position.max() + 1) // STRETCHES)
+    width = stretch_width(position.max() + 1)
     middle = (position // width * width + (width + 1) / 2).rename("trial")
     return trials.groupby([*WPT_RUN, middle], sort=False)["correct"].mean().rename("accuracy").reset_index()
 

@@ -45,6 +45,10 @@ class Criterion:
             return self.of_last
         return self.in_a_row if sum(block[-self.in_a_row :]) == self.in_a_row else 0
 
+    def trials_before(self, block: Sequence[int]) -> int | None:
+        """A block's trials to criterion: its length less that window, and at least 0. None if it is not met."""
+        return max(len(block) - window, 0) if (window := self.window(block)) else None
+
 
 class CardSort:
     """One run of the task: the hidden `rule`, its `block`, and the four `cards` on the table.
