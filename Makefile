@@ -18,7 +18,7 @@ SYSTEM := xvfb xdotool xauth x11-xkb-utils libjack-jackd2-0 libasound2-dev libgl
 	libglu1-mesa libfontconfig1 fonts-dejavu-core iproute2 libegl1 libglib2.0-0 libdbus-1-3 libxkbcommon-x11-0 \
 	libxcb-cursor0 libxcb-icccm4 libxcb-keysyms1 libxcb-shape0
 
-.PHONY: demo test benchmarks system
+.PHONY: demo test benchmarks pictures system
 
 demo: .venv/analysis.stamp
 	$(BIN)/ruleshift demo
@@ -29,15 +29,20 @@ test: system .venv/test.stamp
 	$(BIN)/mypy
 	$(BIN)/pytest
 
-benchmarks: | $(BIN)/pip
+pictures: system .venv/test.stamp
+	PYTHONPATH=tests $(BIN)/python docs/pictures/make.py
+
+benchmarks: system .venv/test.stamp
 	$(INSTALL) '.[benchmark]'
-	$(BIN)/python benchmarks/scaling.py
+	$(BIN)/python benchmarks/commands.py
+	$(BIN)/python benchmarks/frames.py
+	$(BIN)/python benchmarks/live.py
 	$(BIN)/python benchmarks/dlr.py
 	$(BIN)/python benchmarks/against_dynamax.py $(TABLE)
 
 system:
 	@dpkg -s $(SYSTEM) >/dev/null 2>&1 || { $(call apt_install,$(SYSTEM)); }
-	@command -v chromium >/dev/null || { $(call apt_install,chromium); } || echo 'No Chromium: its test will skip.'
+	@command -v chromium >/dev/null || { $(call apt_install,chromium); } || echo 'No Chromium: its tests will skip.'
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import ensurepip' 2>/dev/null || { $(call apt_install,python3-venv); }
@@ -49,5 +54,5 @@ $(BIN)/pip:
 	@touch $@
 
 .venv/test.stamp: $(LAYOUT) | $(BIN)/pip
-	$(INSTALL) '.[test$(if $(LAB),$(comma)$(LAB))]'
+	$(INSTALL) '.[test,nwb$(if $(LAB),$(comma)$(LAB))]'
 	@touch $@ .venv/analysis.stamp

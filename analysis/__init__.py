@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from ruleshift.analysis.grid import cross_validate
     from ruleshift.analysis.pipeline import analyze
+    from ruleshift.analysis.planning import power, recover
     from ruleshift.analysis.wcst.blocks import score_blocks
     from ruleshift.analysis.wcst.results import analyze_wcst
     from ruleshift.analysis.wpt import analyze_wpt
@@ -16,9 +17,11 @@ _MODULES = {
     "analyze_wcst": "wcst",
     "analyze_wpt": "wpt",
     "cross_validate": "grid",
+    "power": "planning",
+    "recover": "planning",
     "score_blocks": "wcst",
 }
-__all__ = ["analyze", "analyze_wcst", "analyze_wpt", "cross_validate", "score_blocks"]
+__all__ = ["analyze", "analyze_wcst", "analyze_wpt", "cross_validate", "power", "recover", "score_blocks"]
 
 
 def __dir__() -> list[str]:

@@ -28,9 +28,9 @@ class _Notice(event.Listener):  # type: ignore[misc]
 event.register("numba:compile", _Notice())
 
 
-def compiled(function: Function) -> Function:
-    """Compile on first use, and keep the machine code for later runs."""
+def compiled(function: Function, keep: bool = True) -> Function:
+    """Compile on first use, and `keep` the machine code for later runs."""
     try:
-        return numba.njit(cache=True, **_OPTIONS)(function)
+        return numba.njit(cache=keep, **_OPTIONS)(function)
     except RuntimeError:  # neither the install nor the user's cache folder can be written
         return numba.njit(**_OPTIONS)(function)

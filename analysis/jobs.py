@@ -1,17 +1,25 @@
 """Running many independent jobs, on this machine's cores or a Dask cluster, so that an interruption loses little."""
 
+import hashlib
+import inspect
 import json
 import os
+import sys
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor, as_completed
 from contextlib import ExitStack, contextmanager, suppress
 from importlib import metadata
 from importlib.util import find_spec
+from os import PathLike
 from pathlib import Path
 from typing import Any, Protocol
 
+import numpy as np
+import pandas as pd
+
 from ruleshift.analysis.progress import Progress, silent
 from ruleshift.participants.errors import RuleshiftError
+from ruleshift.participants.sheet import write_table
 
 MAX_JOBS = 1024
 
@@ -69,6 +77,47 @@ def run_jobs(
             if file:  # each entry starts a line, so that one torn by a kill spoils no other
                 print("\n" + json.dumps([futures[future], future.result()]), end="", file=file, flush=True)
     return [results[key] for key in keys]
+
+
+def fingerprint(*parts: object) -> str:
+    """For a job's key. It changes with any of the parts, and with the code of those that are classes."""
+    digest = hashlib.blake2b(digest_size=16)
+    with np.printoptions(threshold=sys.maxsize, precision=17):
+        for part in parts:
+            steps = inspect.getmembers(part, inspect.isfunction) if isinstance(part, type) else []
+            code = [(step.__code__.co_code, step.__code__.co_consts, step.__code__.co_names) for _, step in steps]
+            digest.update(repr((part, getattr(part, "parameters", None), code)).encode())
+    return digest.hexdigest()
+
+
+class Batch:
+    """A command's jobs and files. With `out`, a journal lies there until the block has ended well."""
+
+    def __init__(
+        self, out: str | PathLike[str] | None, name: str, jobs: int | None, cluster: Any, progress: Progress
+    ) -> None:
+        self._journal = None if out is None else Path(out, f".{name}.jsonl")
+        self._jobs, self._cluster, self._progress = jobs, cluster, progress
+
+    def __enter__(self) -> "Batch":
+        return self
+
+    def run(self, jobs: Sequence[Job]) -> list[Any]:
+        with workers(self._jobs, self._cluster) as executor:
+            if self._journal:
+                (self._journal.parent / "figures").mkdir(parents=True, exist_ok=True)
+            return run_jobs(jobs, executor, self._journal, self._progress)
+
+    def write(self, name: str, table: pd.DataFrame, figure: Any) -> None:
+        from ruleshift.analysis.figures.style import save  # matplotlib takes a while to load
+
+        assert self._journal
+        write_table(table, self._journal.with_name(f"{name}.csv"))
+        save(figure, self._journal.parent / "figures" / name)
+
+    def __exit__(self, error: object, *_: object) -> None:
+        if self._journal and not error:
+            self._journal.unlink()
 
 
 def _read_journal(journal: Path) -> dict[str, Any]:

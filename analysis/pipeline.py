@@ -1,8 +1,10 @@
 """The whole analysis: from files to tables, models, figures and the report."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 from ruleshift.analysis.dlr.comparison import DEFAULT_PRIOR
 from ruleshift.analysis.dlr.evidence import Prior
@@ -14,9 +16,11 @@ from ruleshift.analysis.report.gaze import gaze_sections
 from ruleshift.analysis.report.grid import grid_section
 from ruleshift.analysis.report.page import write_report
 from ruleshift.analysis.report.quality import quality_notes
+from ruleshift.analysis.report.rivals import rivals_section
 from ruleshift.analysis.report.section import Section
 from ruleshift.analysis.report.wcst import wcst_section
 from ruleshift.analysis.report.wpt import wpt_section
+from ruleshift.analysis.rivals import CardModel, compare_models
 from ruleshift.analysis.wcst import WcstResults, analyze_wcst, wsls_agent
 from ruleshift.analysis.wpt import WptResults, analyze_wpt
 from ruleshift.experiments.wcst.rules import Criterion
@@ -49,7 +53,10 @@ def analyze(
     prior: Prior = DEFAULT_PRIOR,
     elemental: bool = False,
     separate: bool = False,
+    rivals: Iterable[type[CardModel]] = (),
     seed: int = 0,
+    jobs: int | None = None,
+    cluster: Any = None,
     progress: Progress = silent,
 ) -> Analysis:
     """Analyse studies, logs or trial tables of either task, and write everything to the folder `out`.
@@ -70,8 +77,12 @@ def analyze(
         Fits each WCST participant as the paper did: alone, keeping the best of this many random starts.
     prior, elemental, separate
         The options of `dlr.fit_run`, for the weather task.
+    rivals
+        Card-sorting models of your own, to compare beside the built-in ones.
     seed
         Fixes every random start, resampling and simulation.
+    jobs, cluster
+        As in `cross_validate`, for the comparison of models and the grid.
     """
     stored = None if models is None else load_models(models)
     trials, out = read_trials(paths, pilots=pilots, group=group), Path(out)
@@ -82,11 +93,17 @@ def analyze(
     if len(trials.wcst):
         wcst = analyze_wcst(trials.wcst, stored, criterion, restarts=restarts, seed=seed, progress=progress)
         sections.append(wcst_section(wcst))
+        shared: dict[str, Any] = {"seed": seed, "jobs": jobs, "cluster": cluster, "progress": progress}
+        if stored is None:
+            compared = compare_models(trials.wcst, rivals, criterion=criterion, **shared).grouped_as(wcst.participants)
+            sections.append(rivals_section(compared, seed))
+        else:
+            sections[0].notes.append("With --models nothing is fitted, so no rival models are compared.")
         if grid and trials.wcst.groupby("participant").size().max() < _FEWEST_FOR_GRID:
             sections[0].notes.append(f"The grid was left out, since no one has {_FEWEST_FOR_GRID} trials.")
         elif grid:
             tables = [trials.wcst, *(own.trials for own in wsls_agent(seed).decoded.values())]
-            sections.append(grid_section(*(cross_validate(table, seed=seed, progress=progress) for table in tables)))
+            sections.append(grid_section(*(cross_validate(table, **shared) for table in tables)))
     if len(trials.wpt):
         wpt = analyze_wpt(trials.wpt, prior, elemental=elemental, separate=separate, progress=progress)
         sections.append(wpt_section(wpt))

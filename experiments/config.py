@@ -10,19 +10,10 @@ from pydantic import BaseModel, ValidationError
 from tomlkit.exceptions import TOMLKitError
 
 from ruleshift.participants.errors import RuleshiftError
-from ruleshift.participants.sheet import read_text
+from ruleshift.participants.toml import mend_value
 
 Model = TypeVar("Model", bound=BaseModel)
 Values = dict[str, Any]
-
-
-def read_toml(path: Path) -> Values:
-    try:
-        return tomlkit.parse(read_text(path)).unwrap()
-    except TOMLKitError as error:
-        raise RuleshiftError(
-            f'{path} is not valid TOML: {error}. Text needs "quotes", and decimals a point, as in 0.5.'
-        ) from error
 
 
 def parse_pairs(pairs: Iterable[str]) -> dict[str, str]:
@@ -100,7 +91,7 @@ def edit(document: tomlkit.TOMLDocument, changes: Values) -> str:
 
 def _parse(key: str, text: str, current: object) -> Any:
     try:
-        value = tomlkit.value(text.strip()).unwrap()
+        value = tomlkit.value(mend_value(text.strip())).unwrap()
     except TOMLKitError:
         value = text
     if isinstance(current, str) and not isinstance(value, str):

@@ -15,6 +15,7 @@ from ruleshift.experiments.session import Rig, Session
 from ruleshift.experiments.settings import Settings, WptSettings
 from ruleshift.experiments.study import Changes, load_study
 from ruleshift.experiments.wcst.agents import RandomCard, WinStayLoseShift
+from ruleshift.experiments.wcst.models import IDEAL, RIVALS, BayesianObserver
 from ruleshift.experiments.wpt.agents import Learner, RandomWeather
 from ruleshift.experiments.wpt.rules import STRATEGIES
 from ruleshift.participants.allocation import Entry
@@ -35,7 +36,8 @@ def agents(settings: Settings) -> dict[str, MakeAgent]:
     if isinstance(settings, WptSettings):
         learners = {name: partial(Learner, strategy=name, rate=settings.agents.rate) for name in STRATEGIES}
         return {**learners, "random": RandomWeather}
-    return {"wsls": WinStayLoseShift, "random": RandomCard}
+    rivals = {model.name: model.agent() for model in RIVALS}
+    return {"wsls": WinStayLoseShift, "random": RandomCard, "ideal": BayesianObserver.agent(**IDEAL), **rivals}
 
 
 def simulate(

@@ -17,6 +17,7 @@ from ruleshift.participants.allocation import Entry
 from ruleshift.participants.errors import RuleshiftError
 from ruleshift.participants.records import Record
 from ruleshift.participants.registry import FILE_NAME, Registry, create_registry
+from ruleshift.participants.toml import read_toml
 
 Changes = Mapping[str, Any]
 
@@ -78,9 +79,9 @@ def load_study(
     if not (folder / "study.toml").is_file():
         raise RuleshiftError(f"{folder} has no study.toml. Make a study with `ruleshift init`.")
     rig_file = Path(rig) if rig else folder / "rig.toml"
-    stored = record["settings"] if record else config.read_toml(folder / "study.toml")
+    stored = record["settings"] if record else read_toml(folder / "study.toml")
     values = {key: value for key, value in config.flatten(stored).items() if value is not None}
-    build = partial(_build, folder, values, config.flatten(config.read_toml(rig_file)), rig_file=rig_file)
+    build = partial(_build, folder, values, config.flatten(read_toml(rig_file)), rig_file=rig_file)
     study, own = build({})[0] if participant or record else None, {}
     if participant and (cell := (registry := Registry(folder)).entries.get(participant, {}).get("settings")):
         try:

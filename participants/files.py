@@ -13,8 +13,8 @@ from ruleshift.participants.declarations import read_scores
 from ruleshift.participants.errors import RuleshiftError
 from ruleshift.participants.ids import likeness, tidy_id
 from ruleshift.participants.log import whole_lines
-from ruleshift.participants.records import Record, is_finished, read_record
-from ruleshift.participants.registry import FILE_NAME, Registry, why_left_out
+from ruleshift.participants.records import Record, is_finished, read_record, study_of
+from ruleshift.participants.registry import Registry, registry_file, why_left_out
 from ruleshift.participants.table import is_read, task_of
 
 
@@ -28,10 +28,11 @@ def find_files(path: Path, pilots: bool, notes: list[str]) -> dict[Path, Record]
         found = list(path.glob("data/*/*.csv"))
         logs = sorted({record.with_suffix(".csv") for record in path.glob("data/*/[!.]*.json")} - set(found))
         notes += [f"The log {log.name} is missing, though its record is there." for log in logs if read_record(log)]
+    elif (path / "dataset_description.json").exists():
+        found = list(path.glob("sub-*/**/beh/*_events.tsv"))
     else:
-        found = list(path.glob("*.csv")) or list(path.glob("*/*.csv"))
-    # Spreadsheets and macOS leave files that start with ~ or a dot.
-    records = {log: read_record(log) for log in sorted(found) if log.name[0] not in "~." and log.name != FILE_NAME}
+        found = _tables(path) or [table for folder in path.glob("*/") if folder.is_dir() for table in _tables(folder)]
+    records = {log: read_record(log) for log in sorted(found) if log.name[0] not in "~."}
     if not records:
         notes.append(f"{path} holds no sessions.")
 
@@ -49,10 +50,16 @@ def find_files(path: Path, pilots: bool, notes: list[str]) -> dict[Path, Record]
     return _without_excluded(path, records, notes)
 
 
+def _tables(folder: Path) -> list[Path]:
+    """CSV files, or if there are none, the other kinds."""
+    found = [path for path in sheet.tables_in(folder) if path.stem != "participants"]
+    return [path for path in found if path.suffix.lower() == ".csv"] or found
+
+
 def _without_excluded(folder: Path, records: dict[Path, Record], notes: list[str]) -> dict[Path, Record]:
     """Leave out whom and what the registry says, in a study or in a folder under it."""
     studies = [study for study in (folder, *folder.absolute().parents[:2]) if (study / "study.toml").exists()]
-    if not studies or not (studies[0] / FILE_NAME).exists():
+    if not studies or not registry_file(studies[0]).exists():
         return records
     registry, sessions = Registry(studies[0], required=["participant"]), defaultdict[str, dict[str, Path]](dict)
     for log, record in records.items():
@@ -83,7 +90,7 @@ class FileReader:
 
     def read(self, path: Path, record: Record) -> tuple[str, pd.DataFrame] | None:
         """The file's task and the cells that analyses use; None if it has no rows."""
-        if not len(cells := _read_cells(path, record, self._notes)):
+        if not len(cells := read_cells(path, record, self._notes)):
             return None
         task = task_of(cells.columns, path)
         if task == "wcst" and (ignored := false_dimensions(cells)):
@@ -93,20 +100,24 @@ class FileReader:
         if self._group:
             added["group"] = cells[self._group] if self._group in cells else self._registered(cells, path, record)
         if task == "wpt" and record and "declared" not in cells:
-            scores = self._scores(path.absolute().parent.parent.parent)
+            scores = self._scores(study_of(path))
             added["declared"] = [str(scores.get((path.stem, name), "")) for name in cells["task"]]
         return task, cells[[name for name in cells.columns if is_read(name)]].assign(**added)
 
     def _registered(self, cells: pd.DataFrame, path: Path, record: Record) -> pd.Series:
         """Each row's group, from the registry of a log's study, or the one beside a bare table."""
-        folders = [folder for folder in path.absolute().parents[: 3 if record else 1] if (folder / FILE_NAME).is_file()]
+        folders = [
+            folder
+            for folder in (path.absolute().parent, *[study_of(path)] * bool(record))
+            if registry_file(folder).exists()
+        ]
         entries = self._registry(folders[0]) if folders else {}
         return cells["participant"].map(
             lambda cell: entries.get(record.get("participant", tidy_id(cell)), {}).get(self._group, "")
         )
 
 
-def _read_cells(path: Path, record: Record, notes: list[str]) -> pd.DataFrame:
+def read_cells(path: Path, record: Record, notes: list[str]) -> pd.DataFrame:
     if record and not is_finished(record):
         notes.append(f"{path.name} is unfinished ({record['ended'] or 'killed, or still running'}).")
     if record.get("rescued_log") and Path(record["rescued_log"]) != path.absolute():
@@ -120,6 +131,6 @@ def _read_cells(path: Path, record: Record, notes: list[str]) -> pd.DataFrame:
         return pd.DataFrame()
     text = sheet.decode(data, path)
     cells = sheet.parse_sheet(text, path, sheet.find_header(text, path, ["participant", "trial"]))
-    if (count := np.count_nonzero(cells["trial"].to_numpy() != "")) < record.get("trials", 0):
+    if (count := np.count_nonzero(~cells["trial"].isin(["", "n/a"]))) < record.get("trials", 0):
         notes.append(f"{path.name} has {count} trials, but its session wrote {record['trials']}.")
     return cells

@@ -1,5 +1,6 @@
 """A session's gaze file: a row a sample, on the clock of the trial log."""
 
+import io
 import mmap
 import threading
 from bisect import bisect_left
@@ -12,6 +13,7 @@ from typing import NamedTuple
 import pandas as pd
 
 _TICK_S = 0.04
+_PIECE_BYTES = 2**24
 
 
 class Sample(NamedTuple):
@@ -70,13 +72,18 @@ class GazeWriter:
                 del self._unwritten[: self._file.write(self._unwritten)]
 
 
-def read_gaze(path: Path, rows: int = 500_000) -> Iterator[pd.DataFrame]:
-    """The file in pieces, since a session has millions of samples. A torn last line is left out."""
-    with _mapped(path) as content:
-        size = content.rfind(b"\n") + 1
-        whole = sum(content[at : min(at + 2**24, size)].count(b"\n") for at in range(0, size, 2**24)) - 1
-    with pd.read_csv(path, sep="\t", dtype=float, nrows=whole, chunksize=rows) as pieces:
-        yield from pieces if whole else ()
+def gaze_lines(path: Path) -> Iterator[bytes]:
+    """The samples as text, in pieces, since a session has millions. A torn last line is left out."""
+    with path.open("rb") as file:
+        file.readline()
+        while piece := file.read(_PIECE_BYTES) + file.readline():
+            if whole := piece[: piece.rfind(b"\n") + 1]:
+                yield whole
+
+
+def read_gaze(path: Path) -> Iterator[pd.DataFrame]:
+    for lines in gaze_lines(path):
+        yield pd.read_csv(io.BytesIO(lines), sep="\t", names=list(Sample._fields), dtype=float)
 
 
 def latest_gaze(path: Path, seconds: float, until_s: float = float("inf")) -> list[Sample]:

@@ -13,7 +13,7 @@ from ruleshift.participants.cells import convert
 from ruleshift.participants.errors import RuleshiftError
 from ruleshift.participants.files import FileReader, find_files
 from ruleshift.participants.ids import likeness, tidy_id
-from ruleshift.participants.records import Record
+from ruleshift.participants.records import Record, study_of
 from ruleshift.participants.table import tidy_wcst, tidy_wpt
 
 Paths = str | PathLike[str] | Iterable[str | PathLike[str]]
@@ -55,11 +55,9 @@ def read_trials(paths: Paths, *, pilots: bool = False, group: str | None = None)
                     main = cells[cells["phase"] == "main"] if "phase" in cells else cells
                     trials.outcomes[str(path)] = Counter(main.get("outcome", ()))
                     origins[found[0]].append((path, record))
-    for task, tidy in (("wcst", tidy_wcst), ("wpt", tidy_wpt)):
+    for task in origins:
         if sheets[task]:
-            cells = _main_trials(_join(sheets.pop(task), origins[task]), task, trials.notes)
-            if len(cells):
-                setattr(trials, task, tidy(cells))
+            setattr(trials, task, join_sheets(sheets[task], origins[task], task, trials.notes))
     if trials.wcst.empty and trials.wpt.empty:
         raise RuleshiftError(" ".join(["There are no trials to analyse.", *trials.notes]))
     if group and all(table.empty or table["group"].isna().all() for table in (trials.wcst, trials.wpt)):
@@ -77,6 +75,16 @@ def read_task(source: Paths | pd.DataFrame, task: str) -> pd.DataFrame:
     return table
 
 
+def join_sheets(
+    sheets: list[pd.DataFrame], origins: list[tuple[Path, Record]], task: str, notes: list[str]
+) -> pd.DataFrame:
+    """One checked trial table, from each file's cells as text. It empties `sheets`, which take much memory."""
+    cells = _join(sheets, origins)
+    sheets.clear()
+    cells = _main_trials(cells, task, notes)
+    return {"wcst": tidy_wcst, "wpt": tidy_wpt}[task](cells) if len(cells) else pd.DataFrame()
+
+
 def _join(sheets: list[pd.DataFrame], origins: list[tuple[Path, Record]]) -> pd.DataFrame:
     """One table of text, in which each row knows where it came from and whose it is."""
     origin = np.repeat(np.arange(len(sheets)), [len(part) for part in sheets])
@@ -92,7 +100,7 @@ def _join(sheets: list[pd.DataFrame], origins: list[tuple[Path, Record]]) -> pd.
     studies: dict[str, set[Path]] = {}
     for path, record in origins:
         if record.get("source") == "simulated":
-            studies.setdefault(record["participant"], set()).add(path.resolve().parent)
+            studies.setdefault(record["participant"], set()).add(study_of(path.resolve()))
 
     def identify(index: int, cell: str) -> str:
         path, record = origins[index]
@@ -100,7 +108,7 @@ def _join(sheets: list[pd.DataFrame], origins: list[tuple[Path, Record]]) -> pd.
         if record and likeness(name) == likeness(record["participant"]):
             name = record["participant"]  # a spreadsheet may have turned 0506 into 506
         if record.get("source") == "simulated" and len(studies.get(name, ())) > 1:
-            name = f"{path.resolve().parents[2].name}/{name}"  # namesakes in two studies are two agents
+            name = f"{study_of(path.resolve()).name}/{name}"  # namesakes in two studies are two agents
         return name
 
     codes, pairs = pd.MultiIndex.from_arrays([origin, cells["participant"]]).factorize()

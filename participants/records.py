@@ -16,6 +16,7 @@ from ruleshift.participants.ids import likeness
 from ruleshift.participants.sheet import read_text
 
 FORMAT = 1
+IN_BIDS = "RuleshiftRecord"  # its key in the sidecar of an events file
 
 Source = Literal["real", "pilot", "simulated"]
 Record = dict[str, Any]
@@ -23,6 +24,12 @@ Record = dict[str, Any]
 
 def participant_folders(study: Path) -> list[Path]:
     return sorted(path for path in study.glob("data/*") if path.is_dir())
+
+
+def study_of(log: Path) -> Path:
+    """The study's folder, or that of the BIDS dataset. A log that was moved may have neither."""
+    folders = log.absolute().parents
+    return folders[min(3 if log.name.endswith("_events.tsv") else 2, len(folders) - 1)]
 
 
 def beside(log: Path, kind: Literal["events", "actions", "gaze"]) -> Path:
@@ -48,7 +55,7 @@ def read_record(log: Path) -> Record:
     if '"ruleshift_format"' not in text:
         return {}
     try:
-        record = json.loads(text)
+        record = (found := json.loads(text)).get(IN_BIDS, found)
     except json.JSONDecodeError as error:
         raise RuleshiftError(f"{path} is damaged: {error}. Mend it, or move it away from its log.") from error
     if record["ruleshift_format"] != FORMAT:

@@ -19,6 +19,7 @@ from ruleshift.participants.records import Source, participant_folders, sessions
 from ruleshift.participants.sheet import find_header, parse_sheet, read_text
 
 FILE_NAME = "participants.csv"
+MAX_BYTES = 20_000_000
 FREE_TEXT = ("dropout", "excluded", "excluded_sessions", "settings", "notes")
 _NO = MISSING | {"0", "0.0", "0,0", "no", "n", "false", "-"}
 
@@ -27,6 +28,14 @@ def create_registry(study: Path, conditions: Sequence[str]) -> None:
     header = ["participant", "species", "source", *conditions, "sex", "age", *FREE_TEXT]
     with (study / FILE_NAME).open("x", encoding="utf-8") as file:
         file.write(",".join(header) + "\n")
+
+
+def registry_file(study: Path) -> Path:
+    """participants.csv; or the workbook that has taken its place, or a BIDS dataset's list."""
+    text, *others = (study / f"participants.{kind}" for kind in ("csv", "xlsx", "tsv"))
+    if text.exists() and others[0].exists():
+        raise RuleshiftError(f"{study} has both {text.name} and {others[0].name}. Keep the one that is up to date.")
+    return next((path for path in (text, *others) if path.exists()), text)
 
 
 def why_left_out(entry: Entry) -> str:
@@ -44,8 +53,8 @@ class Registry:
     """
 
     def __init__(self, study: Path, required: Sequence[str] = ("participant", "species", "source")) -> None:
-        self.path = study / FILE_NAME
-        self._text = read_text(self.path)
+        self.path = registry_file(study)
+        self._text = read_text(self.path, MAX_BYTES)
         self._header = find_header(self._text, self.path, required)
         self.entries: dict[str, Entry] = {}
         self._rows: dict[str, int] = {}
@@ -127,15 +136,28 @@ class Registry:
                 rows[number - 1] = [cell if cell.strip() else entry.get(name, "") for cell, name in cells]
             else:
                 rows.append([entry.get(name, "") for name in names])
-        text = io.StringIO()
-        csv.writer(text, delimiter=self._header.separator, lineterminator="\n").writerows(rows)
         try:
-            # Excel reads UTF-8 only behind a byte-order mark.
-            replace_file(self.path, text.getvalue().encode("ascii" if text.getvalue().isascii() else "utf-8-sig"))
+            replace_file(self.path, self._encode(rows))
         except OSError as error:
             raise RuleshiftError(
                 f"Cannot update {self.path} ({error.strerror}). If it is open in a spreadsheet, close it."
             ) from error
+
+    def _encode(self, rows: list[list[str]]) -> bytes:
+        if self.path.suffix == ".xlsx":
+            import openpyxl
+
+            book, content = openpyxl.load_workbook(self.path), io.BytesIO()
+            for row, cells in enumerate(rows, start=1):
+                for column, cell in enumerate(cells, start=1):
+                    if cell and book.worksheets[0].cell(row, column).value in (None, ""):
+                        book.worksheets[0].cell(row, column, cell)
+            book.save(content)
+            return content.getvalue()
+        text = io.StringIO()
+        csv.writer(text, delimiter=self._header.separator, lineterminator="\n").writerows(rows)
+        # Excel reads UTF-8 only behind a byte-order mark.
+        return text.getvalue().encode("ascii" if text.getvalue().isascii() else "utf-8-sig")
 
 
 @contextmanager

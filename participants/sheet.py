@@ -4,7 +4,7 @@ import csv
 import io
 import re
 import zipfile
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,6 +14,7 @@ from bs4.dammit import UnicodeDammit
 from ruleshift.participants.errors import RuleshiftError
 
 MAX_BYTES = 500_000_000
+MAX_WORKBOOK_BYTES = 50_000_000  # they are compressed
 _SEPARATORS = ",;\t|"
 _TITLE_LINES = 100
 
@@ -24,11 +25,12 @@ class Header(NamedTuple):
     names: list[str]
 
 
-def read_bytes(path: Path) -> bytes:
+def read_bytes(path: Path, limit: int = MAX_BYTES) -> bytes:
     if not path.is_file():
         raise RuleshiftError(f"{path}: no such file.")
-    if (size := path.stat().st_size) > MAX_BYTES:
-        raise RuleshiftError(f"{path} has {size / 1e6:.0f} MB; the limit is {MAX_BYTES / 1e6:.0f} MB a file.")
+    limit = min(limit, MAX_BYTES, MAX_WORKBOOK_BYTES if path.suffix.lower() == ".xlsx" else limit)
+    if (size := path.stat().st_size) > limit:
+        raise RuleshiftError(f"{path} has {size / 1e6:.3g} MB; the limit is {limit / 1e6:.3g} MB for such a file.")
     return path.read_bytes()
 
 
@@ -44,22 +46,32 @@ def decode(data: bytes, path: Path) -> str:
     return (text or "").replace("\r\n", "\n").replace("\r", "\n")
 
 
-def read_text(path: Path) -> str:
-    return decode(read_bytes(path), path)
+def read_text(path: Path, limit: int = MAX_BYTES) -> str:
+    return decode(read_bytes(path, limit), path)
+
+
+def tables_in(folder: Path, *others: str) -> list[Path]:
+    """Spreadsheets and macOS leave files that start with ~ or a dot, which are not tables."""
+    kinds = (".csv", ".tsv", ".xlsx", *others)
+    return [path for path in folder.iterdir() if path.suffix.lower() in kinds and path.name[0] not in "~."]
 
 
 def column_name(cell: str) -> str:
     return re.sub(r"[\s-]+", "_", cell.strip().casefold())
 
 
-def find_header(text: str, path: Path, required: Collection[str]) -> Header:
-    """The first line that names the `required` columns. Any lines above it are a title."""
+def headers(text: str) -> Iterator[Header]:
+    """Each way in which one of the first lines could be the header."""
     for number, line in enumerate(text.split("\n", _TITLE_LINES)[:_TITLE_LINES]):
         for separator in _SEPARATORS:
             cells = next(csv.reader([line[:100_000]], delimiter=separator, skipinitialspace=True))
-            names = [column_name(cell) for cell in cells]
-            if set(required) <= set(names):
-                return Header(number, separator, names)
+            yield Header(number, separator, [column_name(cell) for cell in cells])
+
+
+def find_header(text: str, path: Path, required: Collection[str]) -> Header:
+    """The first line that names the `required` columns. Any lines above it are a title."""
+    if found := next((header for header in headers(text) if set(required) <= set(header.names)), None):
+        return found
     raise RuleshiftError(f"{path} has no header row that names the columns {', '.join(required)}.")
 
 
@@ -90,14 +102,15 @@ def parse_sheet(text: str, path: Path, header: Header) -> pd.DataFrame:
     return cells[named]
 
 
-def write_table(table: pd.DataFrame, path: Path) -> None:
+def write_table(table: pd.DataFrame, path: Path, **options: str) -> None:
     """Write CSV. Text that a spreadsheet would run as a formula gets a leading apostrophe."""
     table = table.rename(columns=_defuse)
     for name in table.columns:
         if not pd.api.types.is_numeric_dtype(table[name]):
             table[name] = table[name].astype("category").map(_defuse, na_action="ignore")
-    table.to_csv(path, index=False, lineterminator="\n")
+    table.to_csv(path, index=False, lineterminator="\n", **options)
 
 
 def _defuse(cell: object) -> object:
-    return f"'{cell}" if isinstance(cell, str) and cell.startswith(tuple("=+-@\t\r")) else cell
+    risky = isinstance(cell, str) and cell.startswith(tuple("=+-@\t\r")) and not re.fullmatch(r"-\d*\.\d+", cell)
+    return f"'{cell}" if risky else cell

@@ -21,6 +21,7 @@ from ruleshift.stimuli.scene import Picture
 BARE = {"practice_trials": 0, "instructions": [], "start": "", "end": "", "texts.resume": "", "seed": 1}
 BY_GAZE = {"response": "gaze", "pace": "automatic", "texts.calibration": ""}
 GEOMETRY = Geometry(1920, 1080, 53.1, 60)
+QUALITY = {"timed_by": "frames", "framebuffer_px": [1920, 1080]}
 LOST = (math.nan, math.nan)
 
 
@@ -122,7 +123,7 @@ def start(folder, window, protocol="wcst-human", *, animal=None, pump=None, send
     window.display = display
     if animal:
         animal.display, animal.places = display, screens.places
-    rig = assemble(study, screens, display, GEOMETRY, Equipment(animal, pump, senders), {"timed_by": "frames"}, print)
+    rig = assemble(study, screens, display, GEOMETRY, Equipment(animal, pump, senders), QUALITY, print)
     return Session(study, rig, {"participant": "p", **study.cells[0]}, "real", script, resume), screens
 
 

@@ -1,33 +1,58 @@
 """The manual's examples run, its links lead somewhere, and files of released formats still open."""
 
 import re
+import shlex
 from pathlib import Path
 
 import pytest
+import typer
+from test_import import builder
 
 from ruleshift.analysis import iohmm, wcst
+from ruleshift.cli.commands import app
 from ruleshift.experiments import load_study
 from ruleshift.participants import read_trials
 from ruleshift.participants.declarations import replies
 from ruleshift.participants.registry import Registry
 
 ROOT = Path(__file__).resolve().parents[1]
-PAGES = [ROOT / "README.md", *ROOT.glob("docs/*.md")]
+PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]
 
 
 def test_the_python_examples_run_in_the_manuals_order(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
-    for name in ("running", "analysing", "models"):
+    for name in ("scripting", "analysing"):
         for example in re.findall(r"```python\n(.*?)```", (ROOT / "docs" / f"{name}.md").read_text("utf-8"), re.DOTALL):
             exec(example, {})
     assert "p_persists_after_error" in capsys.readouterr().out
     assert (tmp_path / "rule-001.pdf").exists()
 
 
+def test_the_commands_run_in_the_manuals_order(simulated, tmp_path, monkeypatch):
+    """Those that need a person or a browser are only parsed here; the tests of the window and the page run them."""
+    monkeypatch.chdir(tmp_path)
+    cards = read_trials(simulated("wcst-human", "bayes", trials=120)).wcst.assign(participant="p01")
+    cards.drop(columns=["source", "file", "row"]).to_csv("other-lab.csv", index=False)
+    Path("their-files").mkdir()
+    builder(cards).to_csv("their-files/p01.csv", index=False)
+    exchange = (ROOT / "docs" / "exchange.md").read_text("utf-8")
+    Path("their-map.toml").write_text(re.search(r"```toml\n(.*?)```", exchange, re.DOTALL)[1], "utf-8")
+    program, ran = typer.main.get_command(app), set()
+    for name in ("../README", "running", "monkeys", "live", "planning", "analysing", "scripting", "exchange"):
+        for line in re.findall(r"^ruleshift (.*)", (ROOT / "docs" / f"{name}.md").read_text("utf-8"), re.MULTILINE):
+            command, *arguments = shlex.split(line, comments=True)
+            context = program.commands[command].make_context(command, arguments)
+            if command not in ("run", "check", "live", "score") and "--pilots" not in line:
+                program.commands[command].invoke(context)
+            ran.add(command)
+    assert ran == set(program.commands) - {"demo"}
+    assert read_trials("trials.csv").wcst["correct"].tolist() == cards["correct"].tolist()
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_to_a_page_and_its_heading(page):
     for target, heading in re.findall(r"\]\(([^)#]+)#?([^)]*)\)", page.read_text("utf-8")):
-        headings = re.findall(r"^#+ (.*)", (page.parent / target).read_text("utf-8"), re.MULTILINE)
+        headings = re.findall(r"^#+ (.*)", (page.parent / target).read_text("utf-8", "ignore"), re.MULTILINE)
         assert heading in ["", *(re.sub(r"[^\w ]", "", text).lower().replace(" ", "-") for text in headings)]
 
 

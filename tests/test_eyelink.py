@@ -55,7 +55,9 @@ def test_a_session_calibrates_on_the_host_sends_data_viewers_messages_and_fetche
         (tmp_path / "next").replace(tmp_path / "gaze")
 
     def targets():
-        return re.findall(r"\ttarget\t\S+\t(\S+) (\S+)", next(study.folder.glob("data/*/*_actions.tsv")).read_text())
+        return re.findall(
+            r"\ttarget\t\S+\tx=(\S+) y=(\S+)", next(study.folder.glob("data/*/*_actions.tsv")).read_text()
+        )
 
     look(0, 0)
     session = screen.start(study.folder, "--participant", "p1", "--pilot", "--no-live")
@@ -79,6 +81,7 @@ def test_a_session_calibrates_on_the_host_sends_data_viewers_messages_and_fetche
 
     log, record = read_log(study.folder / "data/p1/p1_wcst_pilot1.csv")
     assert record["calibrations"][0]["errors_deg"] == [0.5] * 9
+    assert record["recorded_eye"] == "right"
     assert (log["choice"][0], log["look1_s"][0]) == (1, 0)
     assert 0.4 < log["look4_s"][0] < log["rt_s"][0] + 0.05
     gaze = pd.read_csv(study.folder / "data/p1/p1_wcst_pilot1_gaze.tsv", sep="\t")

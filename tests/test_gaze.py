@@ -154,7 +154,7 @@ def test_a_poor_validation_pauses_and_recentring_mends_a_drift(tmp_path):
     assert record["calibrations"][0]["mean_error_deg"] == pytest.approx(2, abs=0.05)
     actions = actions_in(tmp_path).set_index("action")["value"]
     assert "above max_error_deg" in actions["calibration_failed"]
-    assert [float(part) for part in actions["recentre"].split()] == pytest.approx([-2, 0], abs=0.001)
+    assert [float(part[2:]) for part in actions["recentre"].split()] == pytest.approx([-2, 0], abs=0.001)
     assert (log["trial"][0], log["fixation_error_deg"][0]) == (1, 0)
 
 
@@ -209,14 +209,15 @@ def test_iohubs_lost_eyes_are_left_out(status, x):
     assert gaze_of(event)[0] == pytest.approx(x, nan_ok=True)
 
 
-def test_the_gaze_file_loses_only_a_torn_line_and_goes_on_after_it(tmp_path):
+def test_the_gaze_file_loses_only_a_torn_line_and_goes_on_after_it(tmp_path, monkeypatch):
+    monkeypatch.setattr("ruleshift.participants.gaze._PIECE_BYTES", 700)
     path, samples = tmp_path / "gaze.tsv", [Sample(n / 1000, n, -n, 900) for n in range(1, 301)]
     for part in (samples[:100], [Sample(0.1005, *LOST, math.nan), *samples[100:]]):
         (writer := GazeWriter(path)).write(part)
         assert writer.close() == b""
         with path.open("a") as file:
             file.write("9.9\t1")
-    table = pd.concat(read_gaze(path, rows=70))
+    table = pd.concat(read_gaze(path))
     assert (table.dropna().values.tolist(), len(table)) == ([list(sample) for sample in samples], 301)
     assert latest_gaze(path, 0.0025) == samples[-3:]
     assert latest_gaze(path, 0.0015, until_s=0.0505) == samples[48:50]

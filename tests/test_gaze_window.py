@@ -48,7 +48,7 @@ class Monkey:
     def calibrate(self):
         for count in range(18):
             wait_for(lambda count=count: len(self.actions("target")) > count, "a target")
-            self.look(*map(float, self.actions("target")[-1].split()))
+            self.look(*(float(part[2:]) for part in self.actions("target")[-1].split()))
             time.sleep(0.5)
             self.screen.xdotool("key", "space")
 

@@ -100,7 +100,7 @@ def test_a_participant_whose_row_is_gone_is_not_given_new_conditions(tmp_path):
         enrol(study, "1.10")
 
 
-def edit(folder, name, **cells):
+def edit(folder, name, /, **cells):
     table = pd.read_csv(folder / "participants.csv", dtype=str).set_index("participant")
     for column, cell in cells.items():
         table.loc[name, column] = cell
@@ -159,3 +159,21 @@ def test_an_animals_own_settings_come_before_the_studys_and_after_the_commands(t
     edit(tmp_path, "m1", settings="timeout=5")
     (finding,) = check(tmp_path)
     assert "row 2, settings timeout: no such setting. Did you mean timing.timeout_s" in finding.message
+
+
+def test_a_registry_kept_as_a_workbook_is_read_and_added_to(tmp_path):
+    study = init_study(tmp_path, "wpt")
+    first = enrol(study, "0506")
+    pd.read_csv(tmp_path / "participants.csv", dtype=str).assign(dose=0).to_excel(
+        tmp_path / "participants.xlsx", index=False
+    )
+    with pytest.raises(RuleshiftError, match=r"both participants\.csv and participants\.xlsx"):
+        enrol(study, "0507")
+    (tmp_path / "participants.csv").unlink()
+    second = enrol(study, "0507")
+    saved = pd.read_excel(tmp_path / "participants.xlsx", dtype=object)
+    assert saved[["participant", "schedule"]].values.tolist() == [
+        ["0506", first["schedule"]],
+        ["0507", second["schedule"]],
+    ]
+    assert saved["dose"][0] == 0

@@ -98,7 +98,7 @@ def test_a_bad_setting_is_refused_by_name_and_nothing_is_made(tmp_path, changes,
             "study.toml",
             "study.toml: no such setting as timing.fixaton_s. Did you mean timing.fixation_s",
         ),
-        ("decision_s = 2.5", "decision_s = 2,5", "study.toml", "study.toml is not valid TOML.*line"),
+        ("decision_s = 2.5", "decision_s = 2,500", "study.toml", "study.toml is not valid TOML.*line"),
         ('weather = "strict"', 'weather = "wet"', "study.toml", "study.toml: weather is 'wet'.*'banded'"),
         ("width_cm = 53.1", "width_cm = 0.531", "rig.toml", "rig.toml: screen.width_cm is 0.531"),
     ],
@@ -115,3 +115,20 @@ def test_settings_saved_by_notepad_read_the_same(tmp_path, encoding):
     path = tmp_path / "study.toml"
     path.write_text(path.read_text("utf-8"), encoding, newline="\r\n")
     assert load_study(tmp_path) == made
+
+
+def test_settings_read_the_same_as_a_person_types_them(tmp_path):
+    clean = init_study(tmp_path, "wcst-human", {"measured": True, "iti_s": 0.75})
+    text = (
+        (tmp_path / "study.toml")
+        .read_text("utf-8")
+        .replace("iti_s = 0.75", " ITI_s= 0,75 ")
+        .replace('"human"', "Human")
+    )
+    (tmp_path / "study.toml").write_text("Our study, 2026\n\n" + text.replace('"other" ', "“other” ", 1), "utf-16")
+    rig = (tmp_path / "rig.toml").read_text("utf-8")
+    (tmp_path / "rig.toml").write_text(rig.replace("= true ", "= TRUE "), "utf-8-sig", newline="\r\n")
+    assert load_study(tmp_path) == load_study(tmp_path, {"measured": "True", "iti_s": "0,75"}) == clean
+    (tmp_path / "rig.toml").write_text(rig.replace("distance_cm = 60.0", "distance_cm = 1,000"))
+    with pytest.raises(RuleshiftError, match="line 7"):
+        load_study(tmp_path)

@@ -20,6 +20,7 @@ from ruleshift.participants.table import WPT_RUN
 
 Floats = npt.NDArray[np.float64]
 Ints = npt.NDArray[np.int64]
+Bools = npt.NDArray[np.bool_]
 LEARNERS = (*STRATEGIES, "elemental")
 
 
@@ -28,8 +29,8 @@ class Run(NamedTuple):
 
     units: Ints
     """(T, active): where x is 1."""
-    sun: npt.NDArray[np.bool_]
-    said_sun: npt.NDArray[np.bool_]
+    sun: Bools
+    said_sun: Bools
 
 
 def active_units(model: str, task: str) -> Ints:

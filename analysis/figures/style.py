@@ -63,6 +63,14 @@ def colors(labels: Sequence[str]) -> dict[str, str]:
     return dict(zip(dict.fromkeys(labels), cycle(PALETTE), strict=False))
 
 
+def against_diagonal(axes: Axes) -> None:
+    """Give both axes one range, and draw the line on which they agree."""
+    limits = (*axes.get_xlim(), *axes.get_ylim())
+    ends = (min(limits), max(limits))
+    axes.plot(ends, ends, color="0.45", lw=0.7, linestyle="--", zorder=0)
+    axes.set(xlim=ends, ylim=ends)
+
+
 def points_and_means(axes: Axes, places: Any, values: Any, color: str, width: float) -> None:
     """A point for each participant around each of `places`, and over them their mean with its standard error."""
     by_place = pd.Series(values).groupby(places)

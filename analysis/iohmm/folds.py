@@ -30,6 +30,11 @@ def assign_folds(data: Sequences, folds: int) -> Ints:
     return 1 + fold[session]
 
 
+def split(data: Sequences, assignment: Ints, fold: int) -> tuple[Sequences, Sequences]:
+    """The training trials and the test trials."""
+    return data.take(np.flatnonzero(assignment != fold)), data.take(np.flatnonzero(assignment == fold))
+
+
 @dataclass(frozen=True, eq=False)
 class Fold:
     """A job that returns a row for each restart. It carries all that it needs to another machine."""
@@ -53,9 +58,7 @@ class Fold:
         return digest.hexdigest()
 
     def split(self) -> tuple[Sequences, Sequences]:
-        """The training trials and the test trials."""
-        held_out = self.assignment == self.fold
-        return self.data.take(np.flatnonzero(~held_out)), self.data.take(np.flatnonzero(held_out))
+        return split(self.data, self.assignment, self.fold)
 
     def starts(self) -> list[Model]:
         rng = random_stream(self.seed, *self.place.values())

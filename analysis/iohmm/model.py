@@ -119,7 +119,7 @@ class Model:
         """Draw new feature choices, and their states (T, F), under the rewards of `trials`.
 
         Features are drawn independently, as the model assumes, so they need not make up a card. The result can
-        be scored and fitted like trials. To play the task itself, see `agent.ModelAgent`.
+        be scored and fitted like trials. To play the task itself, see `agent.model_agent`.
         """
         data = self.sequences(trials)
         history, chosen, states = data.history.copy(), data.chosen.copy(), np.zeros_like(data.history)

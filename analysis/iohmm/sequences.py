@@ -92,6 +92,13 @@ class Sequences:
         return len(self.dimensions) / len(self.features)
 
     @cached_property
+    def cards(self) -> int:
+        """On the table, by their columns; without any, as many as a dimension has features."""
+        shown = self.trials.filter(regex=r"^card\d+_").notna().any()
+        numbers = [int(name[4:].partition("_")[0]) for name in shown.index[shown]]
+        return max(numbers or map(len, self.dimensions.values()))
+
+    @cached_property
     def index(self) -> pd.MultiIndex:
         return pd.MultiIndex.from_frame(self.trials[[*WCST_SESSION, "trial"]])
 

@@ -85,7 +85,11 @@ class Board:
     @property
     def trace(self) -> list[Sample]:
         """The last second of gaze, thinned, and ending with the latest sample."""
-        samples = latest_gaze(self.feed.gaze, _TRACE_S, self.feed.now_s) if self.feed.gaze else []
+        samples = (
+            latest_gaze(self.feed.gaze, _TRACE_S, self.feed.now_s)
+            if self.feed.gaze and "tracker" not in self._troubles
+            else []
+        )
         return samples[:: -(1 + len(samples) // _TRACE_POINTS)][::-1]
 
     def _add(self, row: Row) -> None:

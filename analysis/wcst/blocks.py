@@ -10,7 +10,9 @@ from ruleshift.participants.table import WCST_SESSION
 
 def criteria(trials: pd.DataFrame, override: Criterion | str | None = None) -> pd.Series:
     """The criterion of each trial: `override`, else the one stored with its session, else its species'."""
-    texts = trials["criterion"].fillna(trials["species"]) if override is None else str(Criterion.parse(str(override)))
+    if override is not None:
+        return pd.Series(Criterion.parse(str(override)), trials.index)
+    texts = trials["criterion"].fillna(trials["species"])
     return convert(trials.assign(criterion=texts), "criterion", Criterion.parse, "one like '5 or 8 of 10'")
 
 
@@ -25,7 +27,7 @@ def score_blocks(trials: pd.DataFrame, criterion: Criterion | str | None = None)
     starts = np.flatnonzero(np.any(list(changed.values()), axis=0))
     lengths = np.diff(starts, append=len(trials))
     first = (changed["participant"] | changed["session"])[starts]
-    own = criteria(trials, criterion).iloc[starts]
+    own = criteria(trials.iloc[starts], criterion)
     outcomes = trials["correct"].tolist()
     scores = [c.trials_before(outcomes[a : a + n]) for c, a, n in zip(own, starts, lengths, strict=True)]
 

@@ -27,7 +27,7 @@ def chosen_card(results: WcstResults) -> pd.DataFrame:
                 chances = np.full(len(own.block), np.nan)
                 chances[trials] = fit_object_choice(own.model, own.data, given).predict(own.data)["chosen"]
                 for percentile, value in [(np.nan, mean(chances[trials])), *own.by_percentile(chances)]:
-                    yield {"given": given, "percentile": percentile, "p_chosen": value, "chance": own.data.chance}
+                    yield {"given": given, "percentile": percentile, "p_chosen": value, "chance": 1 / own.data.cards}
 
     return by_participant(results, rows, named=False)
 

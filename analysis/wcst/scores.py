@@ -1,16 +1,14 @@
 """Scores that need no model: learning speed, kinds of error, shift cost, response times and position bias."""
 
-from collections import Counter
-
 import numpy as np
 import pandas as pd
 
 from ruleshift.analysis.wcst.decoded import Decoded, distribution, mean
+from ruleshift.analysis.wcst.errors import ERRORS, error_kinds
 from ruleshift.analysis.wcst.results import Rows, WcstResults, by_participant
 from ruleshift.experiments.wcst.rules import Criterion
 
 AROUND_SWITCH = range(-4, 11)
-ERRORS = ("switch_errors", "perseverative_errors", "non_perseverative_errors", "missed_trials")
 
 
 def learning_speed(results: WcstResults) -> pd.DataFrame:
@@ -66,29 +64,20 @@ def standard_scores(results: WcstResults) -> pd.DataFrame:
     """
 
     def rows(own: Decoded) -> Rows:
-        chosen = own.trials[[f"chosen_{name}" for name in own.data.dimensions]].to_numpy(dtype=object)
-        answered, starts = pd.notna(chosen).any(axis=1), own.lengths.cumsum() - own.lengths
-        criteria = {text: Criterion.parse(text) for text in own.blocks["criterion"].unique()}
-        counts = Counter(dict.fromkeys(["rules_completed", *ERRORS, "failures_to_maintain_set"], 0))
-        for start, outcomes, old, text in zip(
-            starts, own.outcomes, own.blocks["previous_rule"], own.blocks["criterion"], strict=True
-        ):
-            counts["rules_completed"] += criteria[text].window(outcomes) > 0
-            holding, told, run = True, False, 0
-            for trial, correct in enumerate(outcomes, start):
-                if answered[trial]:
-                    holding = holding and old in tuple(chosen[trial])
-                    if not correct:
-                        counts[ERRORS[1 if told else 0] if holding else ERRORS[2]] += 1
-                        counts["failures_to_maintain_set"] += 2 * run >= criteria[text].in_a_row
-                        told = True
-                else:
-                    counts["missed_trials"] += 1
-                run = run + 1 if correct else 0
+        kinds = error_kinds(own.trials, own.blocks)
+        counts = {"rules_completed": own.blocks["trials_to_criterion"].count()}
+        counts |= dict(zip(ERRORS, np.bincount(kinds + 1, minlength=len(ERRORS) + 1)[1:], strict=True))
+        trial, start = np.arange(len(kinds)), np.repeat(own.lengths.cumsum() - own.lengths, own.lengths)
+        after_last_error = np.maximum.accumulate(np.r_[0, np.where(kinds >= 0, trial + 1, 0)[:-1]])
+        runs = {text: Criterion.parse(text).in_a_row for text in own.blocks["criterion"].unique()}
+        had_set = 2 * (trial - np.maximum(after_last_error, start)) >= own.blocks["criterion"].map(runs).repeat(
+            own.lengths
+        )
+        counts["failures_to_maintain_set"] = (had_set & (kinds >= 0) & (kinds != ERRORS.index("missed_trials"))).sum()
         yield {
-            "trials": len(chosen),
+            "trials": len(kinds),
             **counts,
-            **{f"{name}_per_100": 100 * n / len(chosen) for name, n in counts.items()},
+            **{f"{name}_per_100": 100 * n / len(kinds) for name, n in counts.items()},
         }
 
     return by_participant(results, rows, named=False)
@@ -114,7 +103,7 @@ def side_bias(results: WcstResults) -> pd.DataFrame:
     def rows(own: Decoded) -> Rows:
         choices = own.trials["choice"].dropna().to_numpy(int)
         if len(choices):
-            counts = np.bincount(choices - 1, minlength=round(1 / own.data.chance))
+            counts = np.bincount(choices - 1, minlength=own.data.cards)
             for card, share in enumerate(counts / len(choices), start=1):
                 yield {"card": card, "share": share, "bias": share - 1 / len(counts)}
 

@@ -18,6 +18,7 @@ class Link:
     def __init__(self) -> None:
         self.open = True
         self._commands: deque[list[Any]] = deque()
+        self._told: dict[str, object] = {}
         # Drivers print, and some read the terminal, so the pipes get descriptors of their own.
         self._out, source = os.fdopen(os.dup(1), "w"), os.fdopen(os.dup(0))
         os.dup2(2, 1)
@@ -26,6 +27,12 @@ class Link:
     def send(self, kind: str, content: object = None) -> None:
         with suppress(OSError):  # the session is gone
             print(json.dumps([kind, content]), file=self._out, flush=True)
+
+    def tell(self, kind: str, fact: object) -> None:
+        """Send it only if it has changed."""
+        if self._told.get(kind) != fact:
+            self._told[kind] = fact
+            self.send(kind, fact)
 
     def obey(self, driver: object) -> None:
         while self._commands:

@@ -80,7 +80,7 @@ class Calibration:
             return
         x, y = self.eye.mapping._replace(shift_deg=(0, 0))(*raw)
         self.eye.mapping = self.eye.mapping._replace(shift_deg=(-x, -y))
-        self.eye.journal.act("recentre", f"{-x:.3f} {-y:.3f}", f"Recentred by {-x:+.2f}°, {-y:+.2f}° in all.")
+        self.eye.journal.act("recentre", f"x={-x:.3f} y={-y:.3f}", f"Recentred by {-x:+.2f}°, {-y:+.2f}° in all.")
 
     def _collect(self, stage: str) -> list[Place]:
         paced = self._settings.pace == "experimenter"
@@ -152,7 +152,7 @@ class Calibration:
             self._rewards.give("calibration_reward")
 
     def _announce(self, target: Picture | None) -> Scene:
-        self.eye.journal.act("target", target and f"{target.x_deg:.2f} {target.y_deg:.2f}")
+        self.eye.journal.act("target", target and f"x={target.x_deg:.2f} y={target.y_deg:.2f}")
         return Scene("calibration", (target,) if target else ())
 
     def _go_on(self) -> None:

@@ -63,6 +63,7 @@ class Eye(Instrument):
             self.expect_silence = False
             if "begun" not in news:
                 return f"The tracker is not recording: {self.tracker.error or 'it has not answered'}."
+            self.journal.log.record["recorded_eye"] = news.get("eye", "cyclopean")
             if name := news["begun"]:
                 self.journal.log.note(tracker_files=[*self.journal.log.record.get("tracker_files", []), name])
         return None

@@ -95,6 +95,8 @@ class EyeLinkDriver:
                 sample = self._host.getFloatData()
                 samples.append([sample.getTime() / 1000 + lead_s, *self._gaze_of(sample)])
         if samples:
+            left, right = sample.getLeftEye(), sample.getRightEye()
+            self._link.tell("eye", "cyclopean" if left and right else "left" if left else "right")
             self._link.send("samples", samples)
 
     def close(self) -> None:

@@ -53,6 +53,7 @@ class IohubDriver:
         for values in self._tracker.getEvents():
             if (kind := self._class_of(values[self._type_at])).__name__.endswith("SampleEvent"):
                 event = dict(zip(kind.CLASS_ATTRIBUTE_NAMES, values, strict=False))
+                self._link.tell("eye", {21: "left", 22: "right"}.get(event.get("eye", 0), "cyclopean"))
                 samples.append([event["time"] + lead_s, *gaze_of(event)])
         if samples:
             self._link.send("samples", samples)

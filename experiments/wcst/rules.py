@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
@@ -13,6 +13,13 @@ from ruleshift.stimuli.cards import DIMENSIONS, FEATURES, Card
 
 NextRule = Literal["other", "any", "balanced"]
 _FEATURE_TABLE = np.array(list(DIMENSIONS.values()), dtype=object)
+
+
+def window_met(block: Any, in_a_row: int, correct: int, of_last: int) -> int:
+    """`Criterion.window`, in a form that numba can compile too."""
+    if sum(block[-of_last:]) >= correct:
+        return of_last
+    return in_a_row if sum(block[-in_a_row:]) == in_a_row else 0
 
 
 @dataclass(frozen=True)
@@ -41,9 +48,7 @@ class Criterion:
 
     def window(self, block: Sequence[int]) -> int:
         """The length of the window in which a block's latest trials meet the criterion; 0 if they do not."""
-        if sum(block[-self.of_last :]) >= self.correct:
-            return self.of_last
-        return self.in_a_row if sum(block[-self.in_a_row :]) == self.in_a_row else 0
+        return window_met(block, self.in_a_row, self.correct, self.of_last)
 
     def trials_before(self, block: Sequence[int]) -> int | None:
         """A block's trials to criterion: its length less that window, and at least 0. None if it is not met."""

@@ -1,0 +1,93 @@
+"""The commands for planning a study."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from ruleshift.cli.console import print_table, progress
+from ruleshift.cli.options import Changes, Cluster, Jobs, Out, Seed, StudyFolder, parsed
+
+
+def recover(
+    study: StudyFolder,
+    out: Out = Path("ruleshift-recovery"),
+    participants: Annotated[int, Option(metavar="N", help="To simulate of each model.")] = 40,
+    changes: Changes = None,
+    seed: Seed = 0,
+    jobs: Jobs = None,
+    cluster: Cluster = None,
+) -> None:
+    """Simulate the study's design and fit it again: are parameters and models found back?"""
+    from ruleshift.analysis import recover
+
+    found = recover(
+        study,
+        out,
+        participants=participants,
+        changes=parsed(changes),
+        seed=seed,
+        jobs=jobs,
+        cluster=cluster,
+        progress=progress,
+    )
+    print_table(found.summary.round(2))
+    print("\nThe share of each true model's runs that were found to be:")
+    print_table(
+        found.confusion.pivot_table("share", "true", "found", sort=False)
+        .round(2)
+        .rename_axis(columns=None)
+        .reset_index()
+    )
+    print(out)
+
+
+def power(
+    study: StudyFolder,
+    agents: Annotated[str, Option(metavar="SET", help="Agents, as in rule:rate=0.3,configural; or pilot data.")],
+    against: Annotated[str | None, Option(metavar="SET", help="The other set.")] = None,
+    group: Annotated[str | None, Option(metavar="COLUMN", help="Splits the pilot data into the two sets.")] = None,
+    contrast: Annotated[str, Option(metavar="NAME", help="groups; in the WPT also task or schedule.")] = "groups",
+    measure: Annotated[
+        str | None,
+        Option(
+            metavar="NAME",
+            help="WCST: trials_to_criterion, perseverative_errors_per_100, accuracy. WPT: accuracy, mean_entropy_bits.",
+        ),
+    ] = None,
+    participants: Annotated[str, Option(metavar="LIST", help="In each group.")] = "10,20,30,40,60",
+    trials: Annotated[str | None, Option(metavar="LIST", help="In a session or weather task; the design's.")] = None,
+    studies: Annotated[int, Option(metavar="N", help="To simulate for each point.")] = 200,
+    alpha: Annotated[float, Option(metavar="A", help="The test's level.")] = 0.05,
+    spread: Annotated[float, Option(metavar="SD", help="Of people around a named agent, in logits.")] = 0.5,
+    out: Out = Path("ruleshift-power"),
+    changes: Changes = None,
+    seed: Seed = 0,
+    jobs: Jobs = None,
+    cluster: Cluster = None,
+) -> None:
+    """Find the power of a contrast over numbers of participants and trials, by simulation."""
+    from ruleshift.analysis import power
+
+    table = power(
+        study,
+        out,
+        agents=agents,
+        against=against,
+        group=group,
+        contrast=contrast,
+        measure=measure,
+        participants=participants,
+        trials=trials,
+        studies=studies,
+        alpha=alpha,
+        spread=spread,
+        changes=parsed(changes),
+        seed=seed,
+        jobs=jobs,
+        cluster=cluster,
+        progress=progress,
+    )
+    print(f"Power for {table['measure'][0]} by {contrast}, with 95% Monte Carlo intervals:")
+    print_table(table[["participants", "trials", "power", "low", "high"]].round(3))
+    print(out)

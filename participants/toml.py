@@ -1,0 +1,45 @@
+"""TOML as people type it."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+import tomlkit
+from tomlkit.exceptions import ParseError, TOMLKitError
+
+from ruleshift.participants.errors import RuleshiftError
+from ruleshift.participants.sheet import read_text
+
+MAX_BYTES = 200_000
+_MOST_SLIPS = 200
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    """A line that is not TOML is mended if its meaning is plain: TRUE, 0,5, a word without quotes, a title."""
+    lines = read_text(path, MAX_BYTES).split("\n")
+    for _ in range(_MOST_SLIPS):
+        try:
+            return tomlkit.parse("\n".join(lines)).unwrap()
+        except TOMLKitError as error:
+            fault, at = error, min(error.line, len(lines)) - 1 if isinstance(error, ParseError) else 0
+        is_title = not any("=" in line and not line.lstrip().startswith("#") for line in lines[: at + 1])
+        if (mended := "" if is_title and "[" not in lines[at] else _mend(lines[at])) == lines[at]:
+            break
+        lines[at] = mended
+    raise RuleshiftError(f'{path} is not valid TOML: {fault}. Text needs "quotes", and decimals a point, as in 0.5.')
+
+
+def mend_value(text: str) -> str:
+    """1,000 is left alone, since it could be either number."""
+    if text.lower() in ("true", "false"):
+        return text.lower()
+    return text.replace(",", ".") if re.fullmatch(r"-?(0,\d+|\d+,(\d\d?|\d{4,}))", text) else text
+
+
+def _mend(line: str) -> str:
+    if not (match := re.fullmatch(r"(\s*[\w.]+\s*=\s*)([^#\"']*?)(\s*(?:#.*)?)", line)):
+        return line
+    value = mend_value(match[2])
+    if value == match[2]:
+        value = re.sub("[“”„]", '"', f'"{value}"' if re.fullmatch(r"[^\W\d][\w-]*", value) else value)
+    return match[1] + value + match[3]

@@ -1,0 +1,154 @@
+"""Tables in the shapes that PsychoPy Builder, jsPsych and MonkeyLogic give, made from our own simulated logs."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from test_package import ruleshift
+
+from ruleshift.analysis import analyze
+from ruleshift.analysis.rivals import BayesianObserver, playing
+from ruleshift.experiments.wcst.rules import Criterion
+from ruleshift.participants import RuleshiftError, import_tables, read_trials, suggest_map
+
+DIMENSIONS = ["color", "shape", "pattern"]
+CARDS = [f"card{card}_{name}" for card in (1, 2, 3, 4) for name in DIMENSIONS]
+WCST = ["trial", "rule", "choice", "correct", "rt_s", *CARDS, *(f"chosen_{name}" for name in DIMENSIONS)]
+
+
+@pytest.fixture(scope="module")
+def cards(simulated):
+    return read_trials(simulated("wcst-human", "bayes", trials=120)).wcst
+
+
+def imported(path, edit=lambda text: text):
+    (path.parent / "map.toml").write_text(edit(suggest_map(path)), "utf-8")
+    import_tables(path, path.parent / "map.toml", path.parent / "out.csv")
+    return read_trials(path.parent / "out.csv")
+
+
+def builder(cards):
+    table = pd.DataFrame(
+        {
+            f"image{n}": "stim/" + cards[CARDS[3 * n - 3 : 3 * n]].astype(str).agg("_".join, axis=1) + ".png"
+            for n in (1, 2, 3, 4)
+        }
+    )
+    table = table.assign(
+        ruleFeature=cards["rule"], **{"trials.thisRepN": 0, "trials.thisN": cards["trial"] - 1, "image1.started": 3.2}
+    )
+    keys = np.array(["up", "down", "left", "right"])[cards["choice"] - 1]
+    table = table.assign(**{"key_resp.keys": keys, "key_resp.corr": cards["correct"], "key_resp.rt": cards["rt_s"]})
+    instructions = pd.DataFrame({"ready.keys": ["space"], "ready.rt": [4.1]})
+    return pd.concat([instructions, table]).assign(
+        participant="0506", session="001", date="2026-01-05_10h12.00.001", **{"": ""}
+    )
+
+
+def test_a_builder_table_is_imported_by_its_suggested_map(cards, tmp_path):
+    builder(cards).to_csv(tmp_path / "0506_cards.csv", index=False, encoding="utf-8-sig")
+    found = imported(tmp_path / "0506_cards.csv").wcst
+    pd.testing.assert_frame_equal(found[WCST], cards[WCST])
+    assert set(found["participant"]) == {"0506"}
+
+
+@pytest.mark.parametrize("kind", ["csv", "json"])
+def test_a_jspsych_export_is_imported_once_its_keys_are_named(simulated, tmp_path, kind):
+    trials = read_trials(simulated("wpt", "rule", trials=30, schedules=["uniform"], tasks=["simple"])).wpt
+    trials.loc[4, ["response", "correct", "rt_s"]] = None, 0, np.nan
+    rows = []
+    for row in trials.itertuples():
+        rows.append({"trial_type": "html-keyboard-response", "stimulus": '<p class="x">+,\n</p>', "rt": None})
+        answer = {
+            "response": {"sun": "f", "rain": "j"}.get(row.response),
+            "rt": 1000 * row.rt_s,
+            "correct": bool(row.correct),
+        }
+        rows.append(
+            rows[-1]
+            | answer
+            | {"sides_left": row.left_sides, "sides_right": row.right_sides, "weather": row.weather.title()}
+        )
+    table = pd.DataFrame(rows).assign(subject_id="s1").rename_axis("trial_index").reset_index()
+    path = tmp_path / f"data.{kind}"
+    table.to_csv(path, index=False, na_rep="null") if kind == "csv" else table.to_json(path, orient="records")
+    with pytest.raises(
+        RuleshiftError,
+        match=rf"data.{kind}, row 3: response is '\?'; expected one of sun, rain.*response from response",
+    ):
+        imported(path, lambda text: text.replace("# task =", "task ="))
+    found = imported(
+        path, lambda text: text.replace("# task =", "task =").replace('f = "?"', 'f = "sun"').replace('"?"', '"rain"')
+    )
+    columns = ["task", "trial", "left_sides", "right_sides", "weather", "response", "correct", "rt_s"]
+    pd.testing.assert_frame_equal(found.wpt[columns], trials[columns])
+
+
+def test_a_monkeylogic_export_loses_its_aborted_trials(cards, tmp_path):
+    table = cards[CARDS].set_axis([f"{name[6:].title()}{name[4]}" for name in CARDS], axis=1)
+    table = table.assign(
+        TrialError=np.where(cards["correct"], 0, 6),
+        ReactionTime=1000 * cards["rt_s"],
+        Rule=cards["rule"],
+        ChosenTarget=cards["choice"],
+    )
+    aborted = table[::7].assign(TrialError=3, ReactionTime=np.nan, ChosenTarget=np.nan)
+    table = pd.concat([aborted, table]).sort_index(kind="stable").assign(SubjectName="Ada")
+    table.assign(Trial=range(1, len(table) + 1)).to_excel(tmp_path / "260105_Ada.xlsx", index=False, startrow=2)
+    found = imported(tmp_path / "260105_Ada.xlsx").wcst
+    pd.testing.assert_frame_equal(found[WCST], cards[WCST])
+    assert found.iloc[0][["participant", "species", "session"]].tolist() == ["Ada", "monkey", "260105_ada"]
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "message"),
+    [
+        ('up = "1"', 'up = "2"', r"t.csv, row \d+: correct is .* The map takes correct from key_resp.corr, and rule"),
+        ('rule = "rulefeature"', 'rule = "target"', "t.csv has no column target. Its columns are ready.keys"),
+        (
+            '"color", "shape", "pattern"',
+            '"color", "shape"',
+            "row 3: card1 is .* a part for each of the map's dimensions",
+        ),
+        ("[values.choice]", "[values.answer]", "has .values.answer., but no answer"),
+        ('participant = "participant"', 'participant = ""', "map.toml looks like a WCST table, but lacks participant"),
+        ("[keep]", "[keep]\ntrials.thisN = [0]", "A name with a dot needs quotes"),
+    ],
+)
+def test_a_wrong_map_is_refused_with_the_source_row_and_writes_nothing(cards, tmp_path, before, after, message):
+    builder(cards).to_csv(tmp_path / "t.csv", index=False)
+    with pytest.raises(RuleshiftError, match=message):
+        imported(tmp_path / "t.csv", lambda text: text.replace(before, after))
+    assert not (tmp_path / "out.csv").exists()
+
+
+def test_the_command_suggests_a_map_then_converts_a_folder_and_overwrites_no_source(cards, tmp_path):
+    (tmp_path / "raw").mkdir()
+    for name in ("=a", "b"):
+        builder(cards).assign(participant=name).to_csv(tmp_path / "raw" / f"{name}.csv", index=False)
+    assert "Nothing is imported yet" in ruleshift("import", "raw", cwd=tmp_path).stdout
+    assert "Participants: 2. Trials: 240." in ruleshift("import", "raw", cwd=tmp_path).stdout
+    assert set(pd.read_csv(tmp_path / "trials.csv")["participant"]) == {"'=a", "b"}
+    assert "no import wrote it" in ruleshift("import", "raw", "--out", "raw/b.csv", cwd=tmp_path).stderr
+
+
+@pytest.mark.parametrize(("dimensions", "features", "shown"), [(2, 3, 3), (4, 5, 5), (3, 4, 3)])
+def test_other_numbers_of_dimensions_features_and_cards_are_analysed(
+    tmp_path, monkeypatch, dimensions, features, shown
+):
+    monkeypatch.setattr("ruleshift.analysis.pipeline.save", lambda figure, stem: stem.with_suffix(".png").touch())
+    deck = {name: [f"{name}{n}" for n in range(features)] for name in "wxyz"[:dimensions]}
+    design = playing.Design("human", deck, Criterion(5, 8, 10), [300] * 2, 0.3)
+    table = playing.play(
+        {"p": playing.Player(BayesianObserver, np.array([0.2, 0.1]))}, design, np.random.default_rng(0)
+    )
+    if shown < features:  # the last card goes, and takes the place of the first where it was chosen
+        was_last = table["chosen_w"] == table[f"card{features}_w"]
+        for name in deck:
+            table[f"card1_{name}"] = table[f"card1_{name}"].mask(was_last, table.pop(f"card{features}_{name}"))
+    table.to_csv(tmp_path / "t.csv", index=False)
+    (person,) = analyze(tmp_path / "t.csv", tmp_path).wcst.participants.itertuples()
+    assert person.blocks == table.groupby("session")["block"].max().sum() - 2 - person.blocks_unfinished
+    chosen = pd.read_csv(tmp_path / "tables/wcst_chosen_card.csv").iloc[0]
+    assert chosen["p_chosen"] - 0.15 > chosen["chance"] == pytest.approx(1 / shown)
+    compared = pd.read_csv(tmp_path / "tables/wcst_model_comparison.csv").sort_values("test_loglik")
+    assert compared["model"].tolist()[-1:] == ["bayes"] * (shown == features)
