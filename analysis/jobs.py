@@ -1,7 +1,6 @@
 """Running many independent jobs, on this machine's cores or a Dask cluster, so that an interruption loses little."""
 
 import hashlib
-import inspect
 import json
 import os
 import sys
@@ -80,14 +79,9 @@ def run_jobs(
 
 
 def fingerprint(*parts: object) -> str:
-    """For a job's key. It changes with any of the parts, and with the code of those that are classes."""
-    digest = hashlib.blake2b(digest_size=16)
+    """For a job's key. It changes with any of the parts."""
     with np.printoptions(threshold=sys.maxsize, precision=17):
-        for part in parts:
-            steps = inspect.getmembers(part, inspect.isfunction) if isinstance(part, type) else []
-            code = [(step.__code__.co_code, step.__code__.co_consts, step.__code__.co_names) for _, step in steps]
-            digest.update(repr((part, getattr(part, "parameters", None), code)).encode())
-    return digest.hexdigest()
+        return hashlib.blake2b(repr(parts).encode(), digest_size=16).hexdigest()
 
 
 class Batch:

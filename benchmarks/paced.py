@@ -16,7 +16,7 @@ from ruleshift.experiments.devices.codes import Senders
 from ruleshift.experiments.devices.display import FrameDisplay
 from ruleshift.experiments.devices.equipment import Equipment, assemble
 from ruleshift.experiments.devices.process import DeviceProcess
-from ruleshift.experiments.devices.reward import PUMP
+from ruleshift.experiments.devices.pump import PumpProcess
 from ruleshift.experiments.launch import SCRIPTS
 from ruleshift.experiments.session import Session
 from ruleshift.stimuli.geometry import Geometry
@@ -31,7 +31,7 @@ class Driver:
     def __init__(self, link):
         self._link, self._place, self._next = link, (0, 0), time.perf_counter()
 
-    def begin(self, stem, geometry):
+    def begin(self, stem, geometry, earlier):
         self._link.send("begun")
 
     def look(self, x, y):
@@ -102,7 +102,7 @@ def play(study, on_trial=lambda window: None):
             os.set_blocking(far, False)
         pump_port, code_port = ({"device": "serial", "port": os.ttyname(port)} for port in ports)
         tracker = stack.enter_context(closing(DeviceProcess("paced:Driver")))
-        pump = stack.enter_context(closing(DeviceProcess(PUMP, **study.rig.pump.model_dump() | pump_port)))
+        pump = stack.enter_context(closing(PumpProcess(study.rig.pump.model_copy(update=pump_port))))
         senders = stack.enter_context(closing(Senders(study.rig.codes.model_copy(update=code_port))))
         for device in (tracker, pump):
             device.wait_for("ready")

@@ -35,8 +35,8 @@ def export(
     format: Annotated[str, Option(metavar="NAME", help="bids or nwb.")],
     out: Out,
     pilots: Pilots = False,
-    free_text: Annotated[bool, Option("--free-text", help="Include typed replies, and the whole registry.")] = False,
-    column: Annotated[list[str] | None, Option(metavar="NAME", help="Include this column of the registry.")] = None,
+    free_text: Annotated[bool, Option("--free-text", help="Include typed replies and notes.")] = False,
+    column: Annotated[list[str] | None, Option(metavar="NAME", help="Include this column of your own.")] = None,
 ) -> None:
     """Write a study as a standard archive."""
     from ruleshift.participants import export

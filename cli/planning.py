@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Option
 
-from ruleshift.cli.console import print_table, progress
+from ruleshift.cli.console import print_table, progress, warn
 from ruleshift.cli.options import Changes, Cluster, Jobs, Out, Seed, StudyFolder, parsed
 
 
@@ -90,4 +90,8 @@ def power(
     )
     print(f"Power for {table['measure'][0]} by {contrast}, with 95% Monte Carlo intervals:")
     print_table(table[["participants", "trials", "power", "low", "high"]].round(3))
+    if untested := table["untested"].max():
+        warn(
+            f"note: Up to {untested:.0%} of the studies had too few values for the test, and count as finding nothing."
+        )
     print(out)

@@ -86,7 +86,7 @@ def _give(study: Study, rig: Rig, equipment: Equipment, rewards: int) -> list[Fi
     if not (equipment.pump and ml):
         return [Finding("reward", "failed", "No reward was given. That needs a working pump, and correct_ml above 0.")]
     for _ in range(rewards):
-        equipment.pump.send("give", ml)
+        equipment.pump.give(ml)
         rig.display.show(Scene("check"), ml / flow + 0.3)
         equipment.pump.wait_for("given", 2)
     advice = f"If you collected V ml, set ml_per_s to V / {rewards * ml / flow:.4g}."

@@ -17,8 +17,8 @@ from ruleshift.experiments.standing import counted_sessions
 from ruleshift.experiments.study import Changes, Study, load_study
 from ruleshift.participants.allocation import Entry
 from ruleshift.participants.errors import RuleshiftError
-from ruleshift.participants.log import SessionLog
-from ruleshift.participants.records import Source, at_the_rig, close_session, is_finished, read_record, sessions_of
+from ruleshift.participants.log import SessionLog, close_session
+from ruleshift.participants.records import Source, at_the_rig, is_finished, read_record, sessions_of
 from ruleshift.participants.registry import Registry, locked_registry
 
 SCRIPTS = {"wcst": run_wcst.SCRIPT, "wpt": run_wpt.SCRIPT}
@@ -104,8 +104,9 @@ def _unfinished(
     study: Study, name: str, pilot: bool, resume: bool | None, ask: Callable[[str], bool]
 ) -> tuple[Path | None, bool]:
     """The participant's last session, if it waits to be resumed or closed, and whether to resume it."""
-    records = sessions_of(study.folder, name, pilots=True) if pilot else counted_sessions(Registry(study.folder), name)
-    log, record = [(None, {}), *records.items()][-1]
+    log, record = [(None, {}), *sessions_of(study.folder, name, pilots=pilot).items()][-1]
+    if record.get("session") in Registry(study.folder).excluded_sessions(name):
+        record = {}
     if resume:
         if not record or record["ended"] in ("completed", "reward_cap"):
             kind = "pilot" if pilot else "session (for a pilot, add --pilot)"

@@ -5,49 +5,34 @@ no state stored but the log itself, so that the two cannot disagree.
 """
 
 from collections import deque
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
-from ruleshift.experiments.devices import Choice, Display, Epoch
+from ruleshift.experiments.devices import Choice, Display, Responder
 from ruleshift.experiments.wpt.rules import WEATHER
 from ruleshift.participants.errors import RuleshiftError
 from ruleshift.participants.log import Row
 from ruleshift.participants.table import is_read
-from ruleshift.stimuli.scene import Item, Scene
+from ruleshift.stimuli.scene import Scene
 
 ANSWERED = ("correct", "incorrect", "no_choice")
 
 
 class Replay:
-    """Display and responder in one, for the trials that are in the log."""
+    """Display and responder in one. Once `live`, it passes everything on, since a script may have kept hold of it."""
 
-    def __init__(self, rows: Iterable[Row], display: Display) -> None:
+    def __init__(self, rows: Iterable[Row], display: Display, responder: Responder) -> None:
         self.waiting = deque(row for row in rows if row["outcome"] in ANSWERED)
-        self.epochs: list[Epoch] = []
-        self._display = display
+        self.live, self._devices = False, (display, responder)
 
     def __getattr__(self, name: str) -> Any:
-        return getattr(self._display, name)
+        if not self.live and name in ("show", "page", "ask", "begin", "fixate"):
+            return lambda *arguments, **options: None
+        if not self.live and name in ("choose", "epochs"):
+            return self._choose if name == "choose" else []
+        return getattr(self._devices[not hasattr(self._devices[0], name)], name)
 
-    def prepare(self, items: Iterable[Item]) -> object:
-        return self._display.prepare(items)
-
-    def show(self, scene: Scene, seconds: float) -> None:
-        pass
-
-    def page(self, scene: Scene, limit_s: float | None = None) -> None:
-        pass
-
-    def ask(self, scene: Scene, keep: Callable[[str], None], reply: str = "") -> None:
-        pass
-
-    def begin(self, part: str) -> None:
-        pass
-
-    def fixate(self, scene: Scene, seconds: float) -> None:
-        pass
-
-    def choose(self, scene: Scene, limit_s: float) -> Choice | None:
+    def _choose(self, scene: Scene, limit_s: float) -> Choice | None:
         if (row := self.waiting[0])["outcome"] == "no_choice":
             return None
         return Choice(int(row["choice"]) - 1 if "choice" in row else WEATHER.index(row["response"]), float(row["rt_s"]))

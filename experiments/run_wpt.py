@@ -59,10 +59,14 @@ def play_task(session: Session, settings: WptSettings, screens: WptScreens, task
         ):
             pass
 
-    replies = session.log.record.get("declarations", {})  # a resumed session may have this task's already
-    session.display.ask(
-        screens.question, lambda reply: session.log.note(declarations=replies | {task: reply}), replies.get(task, "")
-    )
+    # A resumed session may have this task's reply already, whole or half typed.
+    replies, done = session.log.record.get("declarations", {}), session.log.record.get("tasks_done", [])
+    if task not in done:
+        begun = replies.get(task, "")
+        session.display.ask(
+            screens.question, lambda reply: session.log.note(declarations=replies | {task: reply}), begun
+        )
+        session.log.note(tasks_done=[*done, task])
 
 
 def play(session: Session, settings: WptSettings, screens: WptScreens) -> None:

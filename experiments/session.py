@@ -20,7 +20,7 @@ from ruleshift.participants.allocation import Entry
 from ruleshift.participants.durable import UnsavedError
 from ruleshift.participants.errors import RuleshiftError
 from ruleshift.participants.gaze import latest_gaze
-from ruleshift.participants.log import Row, SessionLog
+from ruleshift.participants.log import Row, SessionLog, count_trials
 from ruleshift.participants.records import Source, beside
 from ruleshift.participants.seeds import random_stream
 from ruleshift.stimuli.scene import Scene
@@ -28,6 +28,7 @@ from ruleshift.stimuli.scene import Scene
 _FIRST = ("participant", "species", "session", "phase", "trial", "attempt", "block")
 _LAST = ("correct", "outcome", "rt_s", "source", "fixation_onset_s", "stimulus_onset_s", "dropped_frames")
 _END_SCREEN_S = 5.0
+_MARK_S = 0.05
 
 
 @dataclass
@@ -77,8 +78,9 @@ class Session:
         self.log = SessionLog(study.folder, entry["participant"], study.task, source, columns, details, resume)
         self.earlier_rows, events, self.earlier_actions = self.log.so_far() if resume else ([], [], [])
         self.attempts = len(self.earlier_rows)
-        self._trials = sum(bool(row["trial"]) for row in self.earlier_rows)
+        self._trials = count_trials(self.earlier_rows)
         self._dropped = sum(int(event["dropped_frames"] or 0) for event in events)
+        self._started: list[Instrument] = []
         self._welcome: Scene | None = None
         self._replay: Replay | None = None
         if resume:
@@ -137,7 +139,10 @@ class Session:
                 self.abort("stopped")
             self._log_epochs(self.attempts)
         if self._replay and not self._replay.waiting:
+            self._replay.live = True
             self.display, self.responder, self._replay = self._rig.display, self._rig.responder, None
+            if self._trials < self._study.planned_trials:
+                self._welcome_back()
 
     def save(self, choice: Choice | None, correct: bool, /, **cells: object) -> str:
         """Put the attempt's row on disk, and return its outcome."""
@@ -166,14 +171,16 @@ class Session:
         self.attempts += 1
         self.log.write({"species": self._study.settings.species, "attempt": self.attempts, "outcome": "resumed"})
         self.act("resumed", self.log.record["resumed"][-1]["after"])
-        if (replay := Replay(self.earlier_rows, self.display)).waiting:
+        if (replay := Replay(self.earlier_rows, self.display, self.responder)).waiting:
             self.display = self.responder = self._replay = replay
 
     def _begin(self, screens: Screens) -> None:
         for instrument in self._rig.instruments:
             instrument.journal = self
-        for instrument in self._rig.instruments:
             instrument.start()
+            self._started.append(instrument)
+        if "resumed" in self.log.record:
+            self._rig.display.show(Scene("resumed"), _MARK_S)  # its event code shows the break in a recording
         if self._replay:
             self._welcome = screens.resume  # not now, since the log may have all the trials already
         else:
@@ -183,11 +190,14 @@ class Session:
         for instrument in self._rig.instruments:
             instrument.get_ready()
 
-    def _wait_for_the_rig(self) -> None:
+    def _welcome_back(self) -> None:
         if page := self._welcome:
             self._welcome = None
             self._get_ready()
             self.display.page(page)
+
+    def _wait_for_the_rig(self) -> None:
+        self._welcome_back()
         for instrument in self._rig.instruments:
             instrument.before_attempt()
         self._log_epochs(None)
@@ -207,6 +217,7 @@ class Session:
             row |= instrument.cells(row)
         self.log.write(row)
         self._trials += row["trial"] is not None
+        self._log_epochs(self.attempts)
 
     def _log_epochs(self, attempt: int | None) -> None:
         if epochs := self.display.epochs[:]:
@@ -216,12 +227,12 @@ class Session:
 
     def _close(self, ended: str, error: object) -> None:
         def close_log() -> None:
-            timing = self._rig.quality | {"dropped_frames": self._dropped}
+            timing = self.log.record["timing"] | {"dropped_frames": self._dropped}
             self.log.close(ended, error=error, trials=self._trials, timing=timing)
 
         with ExitStack() as stack:  # each step is taken, whichever fails
             stack.callback(close_log)
-            for instrument in self._rig.instruments:
+            for instrument in self._started:
                 stack.callback(instrument.finish)
             self._log_epochs(None)
 

@@ -8,7 +8,7 @@ import pandas as pd
 
 from ruleshift.experiments.study import Study, load_study
 from ruleshift.participants.errors import RuleshiftError
-from ruleshift.participants.log import parse_rows, whole_lines
+from ruleshift.participants.log import count_trials, parse_rows, whole_lines
 from ruleshift.participants.records import Record, Source, at_the_rig, is_finished, participant_folders, sessions_of
 from ruleshift.participants.registry import Registry, why_left_out
 
@@ -71,7 +71,7 @@ def _progress(study: Study, registry: Registry, name: str) -> dict[str, object]:
 
 
 def _trials(log: Path) -> int:
-    return sum(bool(row.get("trial")) for row in parse_rows(whole_lines(log.read_bytes())))
+    return count_trials(parse_rows(whole_lines(log.read_bytes())))
 
 
 def _is_running(study: Study, name: str) -> bool:

@@ -33,6 +33,11 @@ class Study:
         return "wpt" if isinstance(self.settings, WptSettings) else "wcst"
 
     @property
+    def planned_trials(self) -> int:
+        """In a session, without practice."""
+        return self.settings.trials * (len(self.settings.tasks) if isinstance(self.settings, WptSettings) else 1)
+
+    @property
     def cells(self) -> list[Entry]:
         """The combinations of between-participant conditions."""
         if not isinstance(self.settings, WptSettings):

@@ -23,6 +23,11 @@ def replace_file(path: Path, content: bytes, *, sync: bool = True) -> None:
             if sync:
                 file.flush()
                 os.fsync(file.fileno())
+        for _ in range(10):
+            with suppress(PermissionError):  # on Windows, while the live page reads it
+                draft.replace(path)
+                return
+            time.sleep(0.01)
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)

@@ -11,9 +11,9 @@ from ruleshift.participants import sheet
 from ruleshift.participants.deck import false_dimensions
 from ruleshift.participants.declarations import read_scores
 from ruleshift.participants.errors import RuleshiftError
-from ruleshift.participants.ids import likeness, tidy_id
+from ruleshift.participants.ids import tidy_id
 from ruleshift.participants.log import whole_lines
-from ruleshift.participants.records import Record, is_finished, read_record, study_of
+from ruleshift.participants.records import Record, is_finished, participant_folders, read_record, study_of
 from ruleshift.participants.registry import Registry, registry_file, why_left_out
 from ruleshift.participants.table import is_read, task_of
 
@@ -65,9 +65,19 @@ def _without_excluded(folder: Path, records: dict[Path, Record], notes: list[str
     for log, record in records.items():
         if record.get("source", "pilot") != "pilot":
             sessions[record["participant"]][record["session"]] = log
-    listed, left_out = {likeness(name): name for name in registry.entries}, set[Path]()
+    left_out = set[Path]()
+    if unlisted := [name for name in sessions if registry.listed_as(name) not in registry.entries]:
+        present = {registry.listed_as(path.name) for path in participant_folders(studies[0])}
+        for row, entry in registry.entries.items():
+            if row not in present and (why_left_out(entry) or registry.excluded_sessions(row)):
+                raise RuleshiftError(
+                    f"{registry.where(row, 'participant')}: {row!r} is left out but has no sessions, and "
+                    f"{unlisted[0]!r} has sessions but no row. If a spreadsheet changed the ID, change it back; "
+                    "otherwise add a row."
+                )
+        notes.append(f"{registry.path.name} has no row for {', '.join(unlisted[:8])}.")
     for name, logs in sessions.items():
-        row = listed.get(likeness(name), name)  # a spreadsheet may have turned 0506 into 506
+        row = registry.listed_as(name)
         if reason := why_left_out(registry.entries.get(row, {})):
             notes.append(f"{name} is left out ({reason}).")
             left_out.update(logs.values())
@@ -86,7 +96,7 @@ class FileReader:
     def __init__(self, group: str | None, notes: list[str]) -> None:
         self._group, self._notes = sheet.column_name(group or ""), notes
         self._scores = cache(read_scores)
-        self._registry = cache(lambda folder: Registry(folder, required=["participant"]).entries)
+        self._registry = cache(lambda folder: Registry(folder, required=["participant"]))
 
     def read(self, path: Path, record: Record) -> tuple[str, pd.DataFrame] | None:
         """The file's task and the cells that analyses use; None if it has no rows."""
@@ -111,9 +121,14 @@ class FileReader:
             for folder in (path.absolute().parent, *[study_of(path)] * bool(record))
             if registry_file(folder).exists()
         ]
-        entries = self._registry(folders[0]) if folders else {}
+        if not folders:
+            return pd.Series("", cells.index)
+        registry = self._registry(folders[0])
+        rows = {
+            cell: registry.listed_as(record.get("participant", tidy_id(cell))) for cell in cells["participant"].unique()
+        }
         return cells["participant"].map(
-            lambda cell: entries.get(record.get("participant", tidy_id(cell)), {}).get(self._group, "")
+            {cell: registry.entries.get(row, {}).get(self._group, "") for cell, row in rows.items()}
         )
 
 

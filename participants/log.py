@@ -18,12 +18,35 @@ EXTRA_REWARDS = ("manual_reward", "calibration_reward")  # actions whose value i
 Row = dict[str, str]
 
 
-def whole_lines(data: bytes, separator: bytes = b",") -> bytes:
-    """A file without the last line, if a crash tore it. The tear can lie inside a character."""
+def whole_lines(data: bytes) -> bytes:
+    """A log without its last line, if a crash tore it. One that lacks only its line end has all its cells."""
     header, (whole, newline, last) = data.partition(b"\n")[0], data.rpartition(b"\n")
-    if not last or last.count(separator) < header.count(separator):
-        return whole + newline
-    return data + b"\n"
+    return data + b"\n" if last and last.count(b",") >= header.count(b",") else whole + newline
+
+
+def read_side_file(path: Path) -> bytes | None:
+    """The whole lines of an events or actions file, if there is one."""
+    return b"".join(path.read_bytes().rpartition(b"\n")[:2]) if path.exists() else None
+
+
+def count_trials(rows: Iterable[Row]) -> int:
+    return sum(bool(row.get("trial")) for row in rows)
+
+
+def total_reward(rows: Iterable[Row], actions: Iterable[Row]) -> float:
+    extra = (row["value"] for row in actions if row["action"] in EXTRA_REWARDS)
+    return round(sum(float(ml or 0) for ml in (*(row.get("reward_ml") for row in rows), *extra)), 6)
+
+
+def close_session(log: Path) -> None:
+    """Mark an unfinished session as one that will not be resumed. A killed one gets the totals that it lacks."""
+    record = read_record(log) | {"closed": True}
+    if not record["ended"]:
+        rows, actions = parse_rows(whole_lines(log.read_bytes())), read_side_file(beside(log, "actions")) or b""
+        record |= {"ended": "killed", "trials": count_trials(rows)}
+        if rows and "reward_ml" in rows[0]:
+            record["reward_ml"] = total_reward(rows, parse_rows(actions, "\t"))
+    replace_file(log.with_suffix(".json"), encode_record(record))
 
 
 def parse_rows(data: bytes | bytearray, separator: str = ",") -> list[Row]:
@@ -66,9 +89,14 @@ class SessionLog:
         if source != "simulated":
             self._protect(new=not resume)
         if resume:
-            news = {"at": _now(), "after": self.record["ended"] or "killed", "rig": details.get("rig")}
-            self.record["resumed"] = [*self.record.get("resumed", []), news | {"versions": details.get("versions")}]
-            self.record = {key: value for key, value in self.record.items() if key not in ("finished", "closed")}
+            news = {"at": _now(), "after": self.record["ended"] or "killed"}
+            self.record["resumed"] = [
+                *self.record.get("resumed", []),
+                news | {key: details.get(key) for key in ("rig", "timing", "versions")},
+            ]
+            self.record = {
+                key: value for key, value in self.record.items() if key not in ("finished", "closed", "reward_ml")
+            }
         self.note(ended=None)
 
     @property
@@ -142,7 +170,7 @@ class SessionLog:
         if (copy := self.record.get("rescued_log")) and Path(copy).exists():
             rescued = Path(copy).read_bytes()
             content = rescued if rescued.startswith(content) else content
-        if (count := sum(bool(row["trial"]) for row in parse_rows(content))) < self.record.get("trials", 0):
+        if (count := count_trials(parse_rows(content))) < self.record.get("trials", 0):
             raise RuleshiftError(
                 f"{self.path} cannot be resumed: it has {count} trials, but its session wrote {self.record['trials']}. "
                 "Restore it, or close the session with --close."
@@ -158,7 +186,7 @@ class SessionLog:
             self._safeguard = Safeguard(self.path.with_name(f".{self.path.stem}.reserve"))
             self._trials.sync()
             self._events, self._actions = (
-                self._open(path, whole_lines(path.read_bytes(), b"\t") if path.exists() else None)
+                self._open(path, read_side_file(path))
                 for path in (beside(self.path, "events"), beside(self.path, "actions"))
             )
         except OSError as error:

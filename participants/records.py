@@ -10,7 +10,6 @@ from typing import Any, Literal
 from filelock import FileLock, Timeout
 from natsort import natsorted
 
-from ruleshift.participants.durable import replace_file
 from ruleshift.participants.errors import RuleshiftError
 from ruleshift.participants.ids import likeness
 from ruleshift.participants.sheet import read_text
@@ -80,14 +79,6 @@ def is_finished(record: Record) -> bool:
     if record["ended"] == "escape":
         return record.get("settings", {}).get("sessions") == 0
     return record["ended"] in ("completed", "reward_cap")
-
-
-def close_session(log: Path) -> None:
-    """Mark an unfinished session as one that will not be resumed. Its trials stay."""
-    record = read_record(log)
-    replace_file(
-        log.with_suffix(".json"), encode_record(record | {"ended": record["ended"] or "killed", "closed": True})
-    )
 
 
 @contextmanager

@@ -14,7 +14,7 @@ from ruleshift.participants.allocation import Entry, Places
 from ruleshift.participants.cells import MISSING, label
 from ruleshift.participants.durable import replace_file
 from ruleshift.participants.errors import RuleshiftError
-from ruleshift.participants.ids import check_id, tidy_id
+from ruleshift.participants.ids import check_id, likeness, tidy_id
 from ruleshift.participants.records import Source, participant_folders, sessions_of
 from ruleshift.participants.sheet import find_header, parse_sheet, read_text
 
@@ -67,6 +67,11 @@ class Registry:
                 }
                 self.entries[name] = entry | {"participant": name, "source": entry.get("source") or "real"}
                 self._rows[name] = number
+        self._alike = {likeness(name): name for name in self.entries}
+
+    def listed_as(self, participant: str) -> str:
+        """Their ID in `entries`, where a spreadsheet may have turned 0506 into 506."""
+        return participant if participant in self.entries else self._alike.get(likeness(participant), participant)
 
     def where(self, participant: str, column: str) -> str:
         return f"{self.path}, row {self._rows[participant]}, {column}"

@@ -112,5 +112,7 @@ def write_table(table: pd.DataFrame, path: Path, **options: str) -> None:
 
 
 def _defuse(cell: object) -> object:
-    risky = isinstance(cell, str) and cell.startswith(tuple("=+-@\t\r")) and not re.fullmatch(r"-\d*\.\d+", cell)
+    risky = (
+        isinstance(cell, str) and cell.startswith(tuple("=+-@\t\r")) and not re.fullmatch(r"-[\d.,]+(e-?\d+)?", cell)
+    )
     return f"'{cell}" if risky else cell

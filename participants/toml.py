@@ -12,6 +12,7 @@ from ruleshift.participants.sheet import read_text
 
 MAX_BYTES = 200_000
 _MOST_SLIPS = 200
+_SETTING = re.compile(r"[^#]*[=\[]|\s*[\w.]+(\s*:\s*|\s+)\S+\s*(#.*)?$")  # or a try at one, as in trials: 40
 
 
 def read_toml(path: Path) -> dict[str, Any]:
@@ -22,8 +23,8 @@ def read_toml(path: Path) -> dict[str, Any]:
             return tomlkit.parse("\n".join(lines)).unwrap()
         except TOMLKitError as error:
             fault, at = error, min(error.line, len(lines)) - 1 if isinstance(error, ParseError) else 0
-        is_title = not any("=" in line and not line.lstrip().startswith("#") for line in lines[: at + 1])
-        if (mended := "" if is_title and "[" not in lines[at] else _mend(lines[at])) == lines[at]:
+        is_title = not any(_SETTING.match(line) for line in lines[: at + 1])
+        if (mended := "" if is_title else _mend(lines[at])) == lines[at]:
             break
         lines[at] = mended
     raise RuleshiftError(f'{path} is not valid TOML: {fault}. Text needs "quotes", and decimals a point, as in 0.5.')

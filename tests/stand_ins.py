@@ -74,6 +74,9 @@ class Device:
         if method == "begin":
             self.latest["begun"] = None
 
+    def give(self, ml):
+        self.send("give", ml)
+
     def take(self):
         return []
 

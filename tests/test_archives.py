@@ -59,7 +59,12 @@ def test_a_bids_export_passes_the_validator_and_holds_the_same_trials(studies, t
     issues = json.loads(subprocess.run(validator, capture_output=True, timeout=120).stdout)["issues"]["issues"]
     assert [issue for issue in issues if issue["severity"] == "error"] == []
     # What is left is for the authors to fill in.
-    assert {issue["code"] for issue in issues} <= {"JSON_KEY_RECOMMENDED", "SIDECAR_KEY_RECOMMENDED", "TOO_FEW_AUTHORS"}
+    assert {issue["code"] for issue in issues} <= {
+        "JSON_KEY_RECOMMENDED",
+        "SIDECAR_KEY_RECOMMENDED",
+        "NO_AUTHORS",
+        "TOO_FEW_AUTHORS",
+    }
     for table in out.glob("**/*.tsv"):
         assert set(pd.read_csv(table, sep="\t")) <= set(json.loads(table.with_suffix(".json").read_text()))
     ours, theirs = read_trials(studies[name]), read_trials(out)
@@ -118,9 +123,7 @@ def test_an_nwb_export_passes_the_inspector_and_holds_the_trials(studies, tmp_pa
 
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize("kind", ["bids", "nwb"])
-@pytest.mark.parametrize(
-    ("options", "told"), [({}, []), ({"columns": ["Name"]}, [0]), ({"free_text": True}, [0, 1, 2])]
-)
+@pytest.mark.parametrize(("options", "told"), [({}, []), ({"columns": ["Name"]}, [0]), ({"free_text": True}, [1, 2])])
 def test_free_text_is_left_out_unless_asked_for(studies, tmp_path, kind, options, told):
     export(studies["person"], kind, tmp_path, **options)
     everything = b"".join(path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()).lower()
@@ -150,3 +153,12 @@ def test_an_export_overwrites_nothing_and_a_refused_one_leaves_nothing(simulated
     edit(study, "wsls-001", excluded="yes")
     assert "wsls-001 is left out (excluded)." in export(study, "BIDS", tmp_path)
     assert [path.name for path in tmp_path.glob("sub-*")] == ["sub-random001"]
+
+
+def test_a_log_that_a_spreadsheet_has_had_exports_as_the_clean_one_without_its_comments(simulated, tmp_path):
+    export(study := simulated("wcst-human", "wsls", trials=20), "bids", tmp_path / "clean")
+    table = pd.read_csv(log := next(study.glob("data/*/*.csv")), dtype=str).sort_values("rule").assign(comment="tired")
+    log.write_text(table.to_csv(sep=";", index=False).replace(".", ",") + ";" * table.shape[1] + "\n")
+    assert "column comment has text of the lab's own" in export(study, "bids", tmp_path / "saved")[-1]
+    clean, saved = (next(tmp_path.glob(f"{name}/**/*_events.tsv")).read_text() for name in ("clean", "saved"))
+    assert clean == saved

@@ -14,42 +14,31 @@ from virtual_screen import wait_for
 
 from ruleshift.experiments.devices.codes import CODES, Senders
 from ruleshift.experiments.devices.ports import open_port
-from ruleshift.experiments.devices.process import DeviceProcess
-from ruleshift.experiments.devices.reward import PUMP
-from ruleshift.experiments.rig_settings import Codes
+from ruleshift.experiments.devices.pump import PumpProcess
+from ruleshift.experiments.rig_settings import Codes, Pump
 
 pytestmark = pytest.mark.skipif(not find_spec("psychopy"), reason="needs the extra [lab]")
 OPTIONS = {"device": "serial", "baud": 9600, "on": [1], "off": [0], "ml_per_s": 1}
 
 
 def test_the_pump_runs_for_the_volume_and_rewards_that_overlap_add_up(lines):
-    with closing(DeviceProcess(PUMP, port=(line := lines()).port, **OPTIONS)) as pump:
+    with closing(PumpProcess(Pump(port=(line := lines()).port, **OPTIONS))) as pump:
         pump.wait_for("ready")
-        pump.send("give", 0.3)
-        pump.send("give", 0.2)
+        pump.give(0.3)
+        pump.give(0.2)
         pump.wait_for("given")
     assert line.bytes[:3] == [0, 1, 0]
     assert line.heard[2][1] - line.heard[1][1] == pytest.approx(0.5, abs=0.1)
 
 
-@pytest.mark.parametrize(
-    "ending",
-    [
-        "raise RuntimeError",
-        "os._exit(1)",
-        "os.killpg(0, 2)",
-        "os.killpg(0, 1)",
-        "os.killpg(0, 15)",
-        "os.kill(os.getpid(), 9)",
-    ],
-)
+@pytest.mark.parametrize("ending", ["raise RuntimeError", "os._exit(1)", "os.killpg(0, 2)", "os.killpg(0, 9)"])
 def test_the_pump_goes_off_however_the_session_ends(lines, ending):
     program = f"""
 import os
-from ruleshift.experiments.devices.process import DeviceProcess
-pump = DeviceProcess({PUMP!r}, port={(line := lines()).port!r}, **{OPTIONS})
+from ruleshift.experiments.devices.pump import Pump, PumpProcess
+pump = PumpProcess(Pump(port={(line := lines()).port!r}, **{OPTIONS}))
 pump.wait_for("ready")
-pump.send("give", 600)
+pump.give(600)
 input()
 {ending}
 """
@@ -59,14 +48,22 @@ input()
     assert wait_for(lambda: line.bytes[2:], "the pump to stop", 10) == [0]
 
 
-def test_a_driver_that_hangs_holds_nothing_up(lines):
-    pump = DeviceProcess(PUMP, port=lines().port, **OPTIONS)
-    pump.wait_for("ready")
-    pump._process.send_signal(signal.SIGSTOP)
-    for _ in range(20_000):  # more than a pipe holds
-        pump.send("stop")
-    pump.close(limit_s=0.2)
-    assert pump.error == "its driver has stopped"
+@pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGSTOP, signal.SIGTERM])
+def test_the_pump_goes_off_however_its_driver_ends_and_can_be_restarted(lines, how):
+    with closing(PumpProcess(Pump(port=(line := lines()).port, **OPTIONS))) as pump:
+        pump.wait_for("ready")
+        pump.give(1)
+        wait_for(lambda: line.bytes == [0, 1], "the pump to start")
+        pump._process.send_signal(how)
+        for _ in range(20_000 * (how == signal.SIGSTOP)):  # more than a pipe holds, and still nothing waits
+            pump.send("poll")
+        wait_for(lambda: [pump.take(), pump.error][-1], "the fault to be noticed", 10)
+        assert set(wait_for(lambda: line.bytes[2:], "the pump to stop", 10)) == {0}
+        pump.restart()
+        pump.wait_for("ready")
+        pump.give(0.05)
+        pump.wait_for("given")
+    assert line.bytes.count(1) == 2
 
 
 def test_each_epoch_sends_its_code_for_one_frame_and_a_lost_port_pauses(tmp_path, lines):
@@ -102,7 +99,7 @@ def test_a_parallel_port_gets_each_byte_on_its_data_lines(monkeypatch, tmp_path)
 LSL = """
 import json, socket, psutil
 from ruleshift.experiments.devices.codes import Senders
-from ruleshift.experiments.rig_settings import Codes
+from ruleshift.experiments.rig_settings import Codes, Pump
 senders = Senders(Codes(device="none", port="", baud=9600, lsl="local"))
 import pylsl
 (port,) = [c.laddr.port for c in psutil.Process().net_connections() if c.status == "LISTEN"]

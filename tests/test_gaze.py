@@ -222,3 +222,34 @@ def test_the_gaze_file_loses_only_a_torn_line_and_goes_on_after_it(tmp_path, mon
     assert latest_gaze(path, 0.0025) == samples[-3:]
     assert latest_gaze(path, 0.0015, until_s=0.0505) == samples[48:50]
     assert latest_gaze(path, 1, until_s=0) == []
+
+
+def test_a_cancelled_calibration_leaves_the_good_one_and_so_does_a_resume(tmp_path):
+    class Distracted(Animal):
+        """After the first trial, it ignores the targets."""
+
+        def take(self):
+            ((kind, samples),) = super().take()
+            astray = self.display.now_s > 36 and self.display.epochs and self.display.epochs[-1].name == "calibration"
+            return [(kind, [[t, x + 0.2 * bool(astray), y, pupil] for t, x, y, pupil in samples])]
+
+    def cancel_in_validation(items):
+        if "validation" in actions_in(tmp_path)["action"].tolist()[-3:] and window.display.now_s > 50 and not cancelled:
+            cancelled.append(window.press("f9"))
+        follow(items)
+
+    window, cancelled = pressing([("stimulus", 0, "f9"), ("pause", 1, "f2"), ("iti", 0, "escape")]), []
+    follow, window.on_flip = (
+        window.on_flip,
+        lambda items: (cancel_in_validation if window.frame > 5000 else follow)(items),
+    )
+    log, _, record = monkey(tmp_path, Distracted(), window, trials=4)
+    assert (log["trial"].tolist(), len(record["calibrations"]), len(cancelled)) == ([1, 2], 1, 1)
+    skipping = pressing([("calibration", 0.1, "f9"), ("pause", 1, "f2")])
+    log, _, record = play(tmp_path, skipping, animal=Animal(), resume=tmp_path / "data/p/p_wcst_1.csv")
+    assert (log["fixation_error_deg"].tolist()[-2:], len(record["calibrations"])) == ([0, 0], 1)
+
+
+def test_no_key_gives_a_reward_once_the_log_is_closed(tmp_path):
+    monkey(tmp_path, window=pressing([("end", 0.1, "f4")]), pump=(pump := Device()), end="Done")
+    assert pump.sent[-1] == ("stop",)

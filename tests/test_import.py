@@ -34,18 +34,28 @@ def builder(cards):
         }
     )
     table = table.assign(
-        ruleFeature=cards["rule"], **{"trials.thisRepN": 0, "trials.thisN": cards["trial"] - 1, "image1.started": 3.2}
+        ruleFeature=cards["rule"], **{"trials.thisRepN": 0, "trials.thisN": cards["trial"] - 1, "image1.started": 3.201}
     )
     keys = np.array(["up", "down", "left", "right"])[cards["choice"] - 1]
     table = table.assign(**{"key_resp.keys": keys, "key_resp.corr": cards["correct"], "key_resp.rt": cards["rt_s"]})
     instructions = pd.DataFrame({"ready.keys": ["space"], "ready.rt": [4.1]})
-    return pd.concat([instructions, table]).assign(
+    practice = table.iloc[:4, :5].assign(**{"practice.thisN": range(4), "prac_resp.keys": "up"})
+    return pd.concat([instructions, practice, table]).assign(
         participant="0506", session="001", date="2026-01-05_10h12.00.001", **{"": ""}
     )
 
 
-def test_a_builder_table_is_imported_by_its_suggested_map(cards, tmp_path):
-    builder(cards).to_csv(tmp_path / "0506_cards.csv", index=False, encoding="utf-8-sig")
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda table: table,
+        lambda table: table.sort_values("ruleFeature"),
+        lambda table: table.assign(**{"trials.thisN": table["trials.thisN"] % 40}),
+    ],
+    ids=["plain", "sorted", "nested-loops"],
+)
+def test_a_builder_table_is_imported_by_its_suggested_map(cards, tmp_path, change):
+    change(builder(cards)).to_csv(tmp_path / "0506_cards.csv", index=False, encoding="utf-8-sig")
     found = imported(tmp_path / "0506_cards.csv").wcst
     pd.testing.assert_frame_equal(found[WCST], cards[WCST])
     assert set(found["participant"]) == {"0506"}
@@ -107,8 +117,10 @@ def test_a_monkeylogic_export_loses_its_aborted_trials(cards, tmp_path):
         (
             '"color", "shape", "pattern"',
             '"color", "shape"',
-            "row 3: card1 is .* a part for each of the map's dimensions",
+            "row 7: card1 is .* a part for each of the map's dimensions",
         ),
+        ("[keep]", "[keep]\nimage1 = '*'\n'key_resp.corr' = 1", "t.csv, row .* jump from"),
+        ('rt_s = "key_resp.rt"', 'rt_ms = "image1.started"', "rt_ms is '3.201'; expected milliseconds"),
         ("[values.choice]", "[values.answer]", "has .values.answer., but no answer"),
         ('participant = "participant"', 'participant = ""', "map.toml looks like a WCST table, but lacks participant"),
         ("[keep]", "[keep]\ntrials.thisN = [0]", "A name with a dot needs quotes"),

@@ -154,3 +154,13 @@ def test_the_card_sorting_models_and_their_parameters_are_recovered(cards, tmp_p
 def test_an_impossible_request_is_refused(weather, options, message):
     with pytest.raises(RuleshiftError, match=message):
         power(weather, **options)
+
+
+def test_in_a_paired_contrast_the_same_person_plays_both_sets(weather):
+    options = {"agents": "configural:rate=0.2", "contrast": "task", "participants": 10, "studies": 30, "spread": 1}
+    pd.testing.assert_frame_equal(power(weather, **options), power(weather, against=options["agents"], **options))
+
+
+def test_studies_that_cannot_be_tested_are_counted(cards):
+    (row,) = power(cards, agents="random", against="wsls", participants=4, studies=10).itertuples()
+    assert (row.untested, row.power) == (1, 0)

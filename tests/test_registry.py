@@ -177,3 +177,11 @@ def test_a_registry_kept_as_a_workbook_is_read_and_added_to(tmp_path):
         ["0507", second["schedule"]],
     ]
     assert saved["dose"][0] == 0
+
+
+def test_an_exclusion_whose_id_a_spreadsheet_has_spoilt_is_not_ignored(simulated):
+    study = simulated("wcst-human", "wsls", 2, trials=5)
+    edit(study, "wsls-001", excluded="withdrew consent")
+    (path := study / "participants.csv").write_text(path.read_text().replace("wsls-001", "????"))
+    with pytest.raises(RuleshiftError, match="is left out but has no sessions, and 'wsls-001' has sessions but no row"):
+        read_trials(study)

@@ -1,16 +1,18 @@
 import io
+import json
 import subprocess
 import sys
 
 import killed_sessions
 import pandas as pd
 import pytest
-from stand_ins import BY_GAZE, Animal, Device, StandIn, play
+from stand_ins import BY_GAZE, Animal, Device, StandIn, play, start
 from test_gaze import pressing
 from virtual_screen import is_colored, needs_screen, read_log
 
 from ruleshift.experiments import init_study, launch, load_study, run, status
 from ruleshift.participants import RuleshiftError, read_trials
+from ruleshift.participants.log import close_session
 from ruleshift.participants.records import at_the_rig, read_record
 
 
@@ -65,6 +67,43 @@ def test_a_half_typed_reply_is_offered_again(tmp_path):
     assert (record["ended"], record["declarations"]) == ("completed", {"simple": "same sides"})
 
 
+def test_a_finished_reply_is_not_asked_for_again(tmp_path):
+    def typing(items):
+        window.typed = "dunno\r"
+        if len(items) == 4 and window.frame > 600:
+            window.press("escape")
+
+    play(tmp_path, window := StandIn(on_flip=typing), "wpt", trials=1, next_task="")
+    _, events, record = play(
+        tmp_path,
+        window := StandIn([("left", 1.2)], on_flip=lambda items: setattr(window, "typed", "x\r")),
+        resume=tmp_path / "data/p/p_wpt_1.csv",
+    )
+    assert record["declarations"] == {"simple": "dunno", "complex": "x"}
+    assert events["epoch"][events["epoch"].isin(["question", "resumed"])].tolist() == [
+        "question",
+        "resumed",
+        "question",
+    ]
+
+
+def test_a_script_that_keeps_hold_of_its_devices_goes_live_too(tmp_path):
+    play(tmp_path, StandIn([("up", 0.5), ("escape", 1)]), trials=2)
+    session, screens = start(tmp_path, StandIn(), resume=tmp_path / "data/p/p_wcst_1.csv")
+    held = session.display
+    session.play(screens)
+    held.show(screens.blank, 0.01)
+    assert session.display.epochs[-1].name == "iti"
+
+
+def test_closing_a_killed_session_records_its_totals(tmp_path):
+    play(tmp_path, pressing([("correct", 0.1, "escape")]), "wcst-monkey", animal=Animal(), **BY_GAZE)
+    record = read_record(log := tmp_path / "data/p/p_wcst_1.csv")
+    log.with_suffix(".json").write_text(json.dumps(record | {"ended": None, "trials": 0, "reward_ml": 0}))
+    close_session(log)
+    assert read_record(log) == record | {"ended": "killed", "closed": True}
+
+
 @pytest.mark.parametrize(
     ("spoil", "message"),
     [
@@ -117,10 +156,10 @@ def test_the_command_resumes_a_killed_session_and_closes_another(screen, tmp_pat
     changes = BARE | {"trials": 3, "measured": True, "refresh_hz": 20, "feedback_s": 1}
     folder = init_study(tmp_path / "s", "wcst-human", changes).folder
 
-    def start(*options):
+    def begin(*options):
         return screen.start(folder, "--participant", "p1", *options, program=("-c", SYNCED, "run"))
 
-    session = start()
+    session = begin()
     answer(screen, "Up")
     assert status(folder).participants["next"].tolist() == ["session 1 is running"]
     session.kill()
@@ -128,12 +167,12 @@ def test_the_command_resumes_a_killed_session_and_closes_another(screen, tmp_pat
     assert status(folder).participants[["trials", "next"]].values.tolist() == [
         [1, "resume or close session 1 (killed)"]
     ]
-    session = start("--resume")
+    session = begin("--resume")
     screen.turn_page()
     answer(screen, "Left")
     screen.xdotool("key", "Escape")
     assert session.wait(60) == 0, screen.output
-    session = start("--close")
+    session = begin("--close")
     screen.see(is_colored, "the cards")
     log, record = read_log(folder / "data/p1/p1_wcst_1.csv")
     assert (log["trial"].fillna(0).tolist(), log["choice"].fillna(0).tolist(), record["closed"]) == (

@@ -129,6 +129,7 @@ def test_settings_read_the_same_as_a_person_types_them(tmp_path):
     rig = (tmp_path / "rig.toml").read_text("utf-8")
     (tmp_path / "rig.toml").write_text(rig.replace("= true ", "= TRUE "), "utf-8-sig", newline="\r\n")
     assert load_study(tmp_path) == load_study(tmp_path, {"measured": "True", "iti_s": "0,75"}) == clean
-    (tmp_path / "rig.toml").write_text(rig.replace("distance_cm = 60.0", "distance_cm = 1,000"))
-    with pytest.raises(RuleshiftError, match="line 7"):
-        load_study(tmp_path)
+    for slip in (rig.replace("= 60.0", "= 1,000"), "[screen]\ndistance_cm: 85\n", "distance_cm: 85\n" + rig):
+        (tmp_path / "rig.toml").write_text(slip)
+        with pytest.raises(RuleshiftError, match=r"not valid TOML.* line \d"):
+            load_study(tmp_path)

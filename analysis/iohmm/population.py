@@ -96,15 +96,15 @@ def fit_pool(data: Sequence[Sequences], states: int = 4, anchor: Model | None = 
 def _centre(pool: Sequence[Sequences], states: int) -> Model:
     like_the_papers = (states, pool[0].lag, pool[0].chance) == (4, 1, 0.25)
     return fit_pool(
-        [_attentive(member) for member in pool], states, builtin_models()[pool[0].species] if like_the_papers else None
+        [attentive(member) for member in pool], states, builtin_models()[pool[0].species] if like_the_papers else None
     )
 
 
 def _fit_member(data: Sequences, centre: Model, max_iterations: int = MAX_ITERATIONS) -> Model:
-    data = _attentive(data)
+    data = attentive(data)
     return name_states(climb(prepare([data]), centre, PSEUDO_COUNTS, max_iterations), data)
 
 
-def _attentive(data: Sequences) -> Sequences:
+def attentive(data: Sequences) -> Sequences:
     """Without long runs of missed trials, which would take over a state, and in a pool everyone's."""
     return data.take(np.flatnonzero(~data.lapsed)) if data.lapsed.any() else data

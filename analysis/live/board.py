@@ -15,7 +15,7 @@ from ruleshift.participants.gaze import Sample, latest_gaze
 from ruleshift.participants.log import EXTRA_REWARDS, Row
 
 UNANSWERED = 3  # attempts in a row
-QUIET_S = 30
+QUIET_S, PAUSED_S = 30, 600
 _TRACE_S, _TRACE_POINTS = 1.0, 120
 
 
@@ -78,7 +78,9 @@ class Board:
         alerts = list(self._troubles.values())
         if self._unanswered >= UNANSWERED:
             alerts.append(f"No answer in the last {self._unanswered} attempts.")
-        if self.feed.quiet_s > QUIET_S and not self.paused:
+        # Gaze shows that a paused session lives. Without it, only a long silence is worth an alert.
+        alive = self.feed.quiet_s < PAUSED_S if self.feed.gaze_quiet_s is None else self.feed.gaze_quiet_s < QUIET_S
+        if self.feed.quiet_s > QUIET_S and not (self.paused and alive):
             alerts.append(f"The log has been quiet for {self.feed.quiet_s:.0f} s: a break, or the session has died.")
         return alerts
 

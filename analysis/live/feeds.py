@@ -39,6 +39,7 @@ class Feed:
     now_s = math.inf
     """The time on the session's clock up to which gaze is shown."""
     quiet_s = 0.0
+    gaze_quiet_s: float | None = None
 
     def __init__(self, table: pd.DataFrame, earlier: pd.DataFrame) -> None:
         first, by_cards = table.iloc[0], "rule" in table
@@ -119,6 +120,8 @@ class LogFeed(Feed):
                 self.record, self._noted = read_record(self.log) or self.record, noted
         news = News(*(tail.take() for tail in self._tails))
         self.quiet_s = time.time() - max(tail.changed for tail in self._tails)
+        with suppress(OSError):
+            self.gaze_quiet_s = time.time() - beside(self.log, "gaze").stat().st_mtime
         return news
 
     def earlier(self) -> pd.DataFrame:

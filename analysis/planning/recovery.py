@@ -14,7 +14,7 @@ from ruleshift.analysis.jobs import Batch, fingerprint
 from ruleshift.analysis.planning.designs import Forecaster, card_design, forecast
 from ruleshift.analysis.progress import Progress, silent
 from ruleshift.analysis.rivals.comparison import FEWEST_CHOICES, FOLDS, Models, held_out
-from ruleshift.analysis.rivals.fitting import draw, fit_model, with_rivals
+from ruleshift.analysis.rivals.fitting import draw, fit_model, trial_run, with_rivals
 from ruleshift.analysis.rivals.playing import Player, play
 from ruleshift.experiments.settings import Settings, WcstSettings, WptSettings
 from ruleshift.experiments.study import Changes, load_study
@@ -81,7 +81,7 @@ def recover(
         raise RuleshiftError("Models of your own are for the card-sorting task.")
     else:
         names = [*STRATEGIES, "guessing"]
-    design = fingerprint(settings, seed, *rivals)
+    design = fingerprint(settings, seed, *map(trial_run, rivals))
     cells = [
         _Participant(settings, rivals, name, n, seed, f"{design}:{name}:{n}")
         for name in names

@@ -16,7 +16,7 @@ from ruleshift.analysis.planning.designs import card_design, forecast
 from ruleshift.analysis.planning.populations import Agents, Population, pilot_populations, population
 from ruleshift.analysis.progress import Progress, silent
 from ruleshift.analysis.rivals import playing
-from ruleshift.analysis.rivals.fitting import with_rivals
+from ruleshift.analysis.rivals.fitting import trial_run, with_rivals
 from ruleshift.analysis.sizes import Sizes, read_sizes
 from ruleshift.analysis.statistics import FEWEST, bootstrap_t
 from ruleshift.experiments.settings import MAX_TRIALS, Settings, WcstSettings, WptSettings
@@ -56,6 +56,8 @@ def power(
 ) -> pd.DataFrame:
     """The `power` at each number of `participants` and `trials`, with its 95% Monte Carlo interval `low` to `high`.
 
+    `untested` is the share of studies whose data could not carry the test. They count as finding nothing.
+
     Parameters
     ----------
     agents, against
@@ -91,7 +93,7 @@ def power(
     else:
         sets = pilot_populations(agents, settings, group)
     plan = settings, sets, contrast, measure, sizes
-    design = fingerprint(*plan, seed, *rivals)
+    design = fingerprint(*plan, seed, *map(trial_run, rivals))
     cells = [_Study(*plan, length, n, seed, f"{design}:{length}:{n}") for length in lengths for n in range(studies)]
     with Batch(out, "power", jobs, cluster, progress) as batch:
         found = np.reshape(batch.run(cells), (len(lengths), studies, len(sizes)))
@@ -100,7 +102,13 @@ def power(
             for size, count in zip(sizes, hits.tolist(), strict=True):
                 rows.append((size, length, count / studies, *binomtest(count, studies).proportion_ci(method="wilson")))
         table = pd.DataFrame(rows, columns=["participants", "trials", "power", "low", "high"])
-        table = table.assign(studies=studies, contrast=contrast, measure=measure, alpha=alpha)
+        table = table.assign(
+            untested=np.isnan(found).mean(axis=1).ravel(),
+            studies=studies,
+            contrast=contrast,
+            measure=measure,
+            alpha=alpha,
+        )
         if out is not None:
             from ruleshift.analysis.figures import planning  # matplotlib takes a while to load
 
@@ -138,7 +146,7 @@ class _Study:
     key: str
 
     def __call__(self) -> list[float]:
-        """The p of each size; 1 where the test cannot be made."""
+        """The p of each size; NaN where the test cannot be made."""
         rng = random_stream(self.seed, "power", self.trials, self.number)
         if isinstance(self.settings, WcstSettings):
             samples = [self._sort_cards(own, rng) for own in self.sets]
@@ -149,7 +157,7 @@ class _Study:
         else:
             samples = [np.diff(self._forecast(self.sets, self.settings.schedules, rng))[:, 0]]
         tests = [self._test([own[:size][~np.isnan(own[:size])] for own in samples], rng) for size in self.sizes]
-        return [float(test.p) if test else 1.0 for test in tests]
+        return [float(test.p) if test else np.nan for test in tests]
 
     def _test(self, samples: list[Floats], rng: np.random.Generator) -> Any:
         if isinstance(self.settings, WcstSettings):
@@ -168,7 +176,8 @@ class _Study:
     def _forecast(self, sets: list[Population], schedules: list[str], rng: np.random.Generator) -> Floats:
         """(participants, tasks). With two sets, the second plays the complex task."""
         values = np.empty((self.sizes[-1], len(self.settings.tasks)))
-        for row, people in enumerate([own.recruit(rng) for own in sets] for _ in values):
+        for row, person in enumerate(rng.integers(2**63, size=len(values))):
+            people = [own.recruit(np.random.default_rng(person)) for own in sets]  # who is quick in one is in both
             for column, task in enumerate(self.settings.tasks):
                 player, schedule = people[-(task == "complex")][task], schedules[row % len(schedules)]
                 run = forecast(player, self.settings, task, schedule, self.trials, rng)

@@ -11,7 +11,7 @@ from ruleshift.analysis.groups import group_labels, listing
 from ruleshift.analysis.iohmm import objects
 from ruleshift.analysis.iohmm.agent import IohmmPlayer, Tables
 from ruleshift.analysis.iohmm.folds import assign_folds, split
-from ruleshift.analysis.iohmm.population import fit_pool
+from ruleshift.analysis.iohmm.population import attentive, fit_pool
 from ruleshift.analysis.iohmm.sequences import Sequences
 from ruleshift.analysis.jobs import Batch
 from ruleshift.analysis.progress import Progress, silent
@@ -113,7 +113,7 @@ def held_out(data: Sequences, models: Models, fold: int) -> tuple[dict[str, floa
 
 
 def _fit_iohmm(data: Sequences) -> objects.ObjectChoice:
-    return objects.fit_object_choice(fit_pool([data]), data)
+    return objects.fit_object_choice(fit_pool([attentive(data)]), data)
 
 
 @dataclass(frozen=True, eq=False)

@@ -43,6 +43,7 @@ class Fitted:
 
 def fit_model(model: type[CardModel], trials: Data | Choices) -> Fitted:
     """Maximise the likelihood of one participant's card choices. Each session's first trial is history only."""
+    trial_run(model)
     data, loglik, (low, high) = _choices(trials), kernels_of(model).loglik, limits(model)
 
     def cost(logits: Floats) -> float:
@@ -60,7 +61,7 @@ def fit_model(model: type[CardModel], trials: Data | Choices) -> Fitted:
     best = min((to_logits(model, start) for start in starts), key=cost)
     found = minimize(with_slope, best, jac=True, method="L-BFGS-B", options={"ftol": 1e-8, "gtol": 1e-5})
     if found.fun >= 1e6:
-        raise RuleshiftError(f"The model {model.name} gives no finite likelihood. Does `value` return NaN?")
+        raise RuleshiftError(f"The model {model.name} gives these trials no finite likelihood.")
     return Fitted(model, low + (high - low) * expit(found.x))
 
 
@@ -79,28 +80,44 @@ def draw(model: type[CardModel], rng: np.random.Generator) -> Floats:
     return np.array([rng.uniform(*(own.usual or own[:2])) for own in model.parameters.values()])
 
 
-def with_rivals(own: Iterable[type[CardModel]]) -> tuple[type[CardModel], ...]:
+def with_rivals(own: Iterable[type[CardModel]] | type[CardModel]) -> tuple[type[CardModel], ...]:
     """The built-in rivals and a lab's `own`, each of which is tried out here, so that a fault shows at once."""
-    models = tuple(dict.fromkeys([*RIVALS, *own]))
+    models = tuple(dict.fromkeys([*RIVALS, *(own if isinstance(own, Iterable) else [own])]))
+    names = ["iohmm", "observed", *(model.name for model in RIVALS)]
     for model in models[len(RIVALS) :]:
-        if not (isinstance(model, type) and issubclass(model, CardModel) and hasattr(model, "name")):
-            raise RuleshiftError(f"{model!r} is not a subclass of CardModel with a name. Give the class itself.")
-        if [*(other.name for other in models if hasattr(other, "name")), "iohmm", "observed"].count(model.name) > 1:
+        trial_run(model)
+        if model.name in names:
             raise RuleshiftError(f"The name {model.name!r} is taken. Give {model.__name__} another.")
-        ranges = model.parameters.values()
-        if len(ranges) > MAX_PARAMETERS or not all(isinstance(r, Range) and r.low < r.middle < r.high for r in ranges):
-            raise RuleshiftError(f"{model.name}: expected up to {MAX_PARAMETERS} parameters, each a Range(low, high).")
-        cards, first = np.arange(12).reshape(3, 4).T[None].copy(), np.ones(1, bool)
-        try:
-            kernels_of(model).loglik(
-                model.vector(), Choices(12, first, cards[:, 0].copy(), first, cards, np.zeros(1, int))
-            )
-            state = model.start(model.vector(), 12)  # as plain Python too, since numba checks no index
-            model.learn(model.vector(), state, cards[0, 3], True)
-            model.value(model.vector(), state, cards[0, 3], 3)
-        except (NumbaError, NotImplementedError, IndexError) as error:
-            raise RuleshiftError(f"The functions of {model.name} cannot be compiled and run: {error!r}") from error
+        names.append(model.name)
     return models
+
+
+def trial_run(model: type[CardModel]) -> str:
+    """Refuse a faulty model. Returns a text that changes with what it does, for the keys of jobs."""
+    if model in RIVALS:
+        return model.name
+    if not (isinstance(model, type) and issubclass(model, CardModel) and hasattr(model, "name")):
+        raise RuleshiftError(f"{model!r} is not a subclass of CardModel with a name. Give the class itself.")
+    ranges = model.parameters.values()
+    sound = (isinstance(own, Range) and -np.inf < own.low < own.middle < own.high < np.inf for own in ranges)
+    if len(ranges) > MAX_PARAMETERS or not all(sound):
+        raise RuleshiftError(
+            f"{model.name}: expected up to {MAX_PARAMETERS} parameters, each a finite Range(low, high)."
+        )
+    rng, p, trials = np.random.default_rng(0), model.vector(), np.arange(20)
+    cards = np.ascontiguousarray(rng.permuted(np.tile(np.arange(12).reshape(3, 4).T, (len(trials), 1, 1)), axis=1))
+    game = Choices(12, trials == 0, cards[trials - 1, 3], trials % 3 > 0, cards, trials % 4)
+    try:
+        state = model.start(p, 12)  # as plain Python first, since numba checks no index
+        for rewarded in (True, False):
+            model.learn(p, state, cards[0, 3], rewarded)
+            model.value(p, state, cards[0, 3], 3)
+        loglik = kernels_of(model).loglik(p, game)
+    except (NumbaError, NotImplementedError, IndexError) as error:
+        raise RuleshiftError(f"The functions of {model.name} cannot be compiled and run: {error!r}") from error
+    if not np.isfinite(loglik):
+        raise RuleshiftError(f"The model {model.name} gives no finite likelihood. Does `value` return NaN?")
+    return f"{model.name} {model.parameters} {loglik}"
 
 
 def _choices(trials: Data | Choices) -> Choices:

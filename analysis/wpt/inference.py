@@ -15,6 +15,7 @@ from ruleshift.analysis.wpt.results import SCHEDULES, TASKS, WptResults
 MEASURES = {"accuracy": "accuracy", "mean_entropy_bits": "entropy"}
 FOLLOW_UP = "simple effect"
 BETWEEN = "between groups"
+BOTH = "both tasks"
 Tests = Iterator[tuple[str, str, Result | None]]
 
 
@@ -39,10 +40,10 @@ def statistical_tests(results: WptResults) -> pd.DataFrame:
     for (first, second), task, (column, measure) in (
         (pair, task, item)
         for pair in combinations([g for g in groups if not g.startswith(UNKNOWN)], 2)
-        for task in TASKS
+        for task in (*TASKS, BOTH)
         for item in MEASURES.items()
     ):
-        samples = (runs.loc[runs["task"] == task, column].dropna() for runs in (groups[first], groups[second]))
+        samples = (_values(runs, task, column) for runs in (groups[first], groups[second]))
         if result := classical.t_test(*samples):
             rows.append([BETWEEN, measure, "Welch t", f"{first} less {second}, {task}", *result])
     table = pd.DataFrame(rows, columns=["group", "measure", "test", "effect_of", *Result._fields])
@@ -72,6 +73,12 @@ def unsupported(results: WptResults) -> list[str]:
             listed = ", ".join(f"{size} {name}" for name, size in sizes.items())
             notes.append(f"In {group}, the schedules have unequal groups: {listed}.")
     return notes
+
+
+def _values(runs: pd.DataFrame, task: str, column: str) -> pd.Series:
+    if task == BOTH:
+        return _paired(runs, column)[list(TASKS)].mean(axis=1)
+    return runs.loc[runs["task"] == task, column].dropna()
 
 
 def _scheduled(runs: pd.DataFrame) -> pd.DataFrame:
@@ -107,7 +114,7 @@ def _effects(runs: pd.DataFrame, column: str) -> Tests:
             yield "mixed ANOVA", name, result
         for name, own in cells.items():
             yield FOLLOW_UP, f"simple less complex, {name}", classical.t_test(own["simple"] - own["complex"])
-        yield from _pairs({name: own[list(TASKS)].mean(axis=1) for name, own in cells.items()}, "both tasks")
+        yield from _pairs({name: own[list(TASKS)].mean(axis=1) for name, own in cells.items()}, BOTH)
     if len(cells) < 2 or sum(map(len, cells.values())) < len(both):  # everyone, whatever their schedule
         yield "paired t", "simple less complex", classical.t_test(both["simple"] - both["complex"])
     if len(by_task) > 1:

@@ -88,17 +88,20 @@ def misfit_problem(items: Sequence[Item]) -> str:
     return f"{what} does not fit on the screen. Use {where}, or sit closer."
 
 
-def widest_window_deg(places: Sequence[Place]) -> float:
-    """The side at which two of the options' windows touch."""
-    return min((max(abs(a[0] - b[0]), abs(a[1] - b[1])) for a, b in combinations(places, 2)), default=45)
+def widest_windows_deg(places: Sequence[Place], cross_deg: float) -> tuple[float, float]:
+    """The largest sides of the options' windows, and then of the cross's, at which none overlap."""
+    apart = min((max(abs(a[0] - b[0]), abs(a[1] - b[1])) for a, b in combinations(places, 2)), default=45)
+    across = 2 * min((max(abs(x), abs(y)) for x, y in places), default=45)
+    return (widest := max(min(apart, across - cross_deg), 0)), across - widest
 
 
 def gaze_windows(study: Study, places: Sequence[Place]) -> list[Finding]:
     size, screen, topic = study.settings.gaze.window_deg, study.rig.screen, "gaze windows"
     if not places:
         return [Finding(topic, "failed", "This script's screens have no options to look at. Give them `places`.")]
-    if size > (widest := widest_window_deg(places)) + 1e-9:
-        return [Finding(topic, "failed", f"They overlap. Set window_deg to {widest:g} or less, or spread the options.")]
+    if size > (widest := widest_windows_deg(places, study.settings.gaze.fixation_window_deg)[0]) + 1e-9:
+        advice = f"Set window_deg to {widest:g} or less, spread the options, or narrow fixation_window_deg."
+        return [Finding(topic, "failed", f"They overlap each other or the cross's. {advice}")]
     geometry = Geometry(screen.width_cm, screen.height_cm, screen.width_cm, screen.distance_cm)
     if not all(geometry.holds(geometry.box(*place, size)) for place in places):
         advice = "where trackers are less exact. Use a smaller window_deg or eccentricity_deg, or sit closer."
@@ -108,7 +111,7 @@ def gaze_windows(study: Study, places: Sequence[Place]) -> list[Finding]:
 
 def disk(study: Study) -> list[Finding]:
     settings = study.settings
-    trials = settings.practice_trials + settings.trials * len(getattr(settings, "tasks", [study.task]))
+    trials = settings.practice_trials + study.planned_trials
     trial_s = sum(seconds or 0 for seconds in settings.timing.model_dump().values())
     needed = 5e6 + trials * (1000 + settings.uses_gaze * trial_s * _GAZE_BYTES_A_SECOND)
     try:

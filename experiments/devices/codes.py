@@ -25,6 +25,7 @@ CODES = {
     "iti": 50,
     "pause": 60,
     "calibration": 70,
+    "resumed": 80,
     "other": 90,
 }
 _LOCAL = "[ports]\nIPv6 = disable\n[multicast]\nResolveScope = machine\nListenAddress = 127.0.0.1\n"
@@ -75,6 +76,9 @@ class EventCodes(Instrument):
         self._display.on_flip.insert(0, self._flipped)
         self.journal.log.note(codes=CODES)
 
+    def finish(self) -> None:
+        self._display.on_flip.remove(self._flipped)
+
     def fault(self) -> str | None:
         return self._fault
 
@@ -101,10 +105,11 @@ def _outlet(local: bool) -> Any:
         raise RuleshiftError('only Linux can keep LSL to this computer. Use lsl = "network", behind a firewall')
     try:
         import pylsl
+
+        if local:
+            pylsl.set_config_content(_LOCAL + "[log]\nlevel = -2\n")
     except (ImportError, RuntimeError) as error:
         raise RuleshiftError(f"pylsl cannot be loaded ({error})") from error
-    if local:
-        pylsl.set_config_content(_LOCAL + "[log]\nlevel = -2\n")
     info = pylsl.StreamInfo(
         "ruleshift", "Markers", 1, pylsl.IRREGULAR_RATE, "int32", f"ruleshift-{socket.gethostname()}"
     )

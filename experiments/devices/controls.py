@@ -43,13 +43,16 @@ class Operator(Instrument):
         self._dials = cycle([*dials, None])
         self._dial: Dial | None = None
         self._paused = self._calibrate = False
-        self._answer_keys = answer_keys
+        self._answer_keys, self._paused_for = answer_keys, ""
 
     def start(self) -> None:
         for row in self.journal.earlier_actions:
             if row["action"] in self._wanted:
                 self._wanted[row["action"]] = float(row["value"])
         self._display.on_key.append(self._pressed)
+
+    def finish(self) -> None:
+        self._display.on_key.remove(self._pressed)
 
     def get_ready(self) -> None:
         self._calibrate = self._calibration is not None
@@ -89,20 +92,21 @@ class Operator(Instrument):
         if problem := calibration.run(pressed):
             choices = f"{self._keys.calibrate.upper()} calibrates again, and {self._keys.pause.upper()} goes on."
             self._pause("calibration_failed", problem, f"{problem} {choices}")
-        elif self._paused:
+        elif self._paused and self._paused_for == "calibration_failed":
             self._pressed(self._keys.pause)
 
     def _pause(self, action: str, value: str, say: str) -> None:
         self.journal.act(action, value, say)
         if not self._paused:
             self._pressed(self._keys.pause)
+            self._paused_for = action
 
     def _pressed(self, key: str) -> None:
         keys, act = self._keys, self.journal.act
         if key in self._answer_keys:
             return
         if key == keys.pause:
-            self._paused = not self._paused
+            self._paused, self._paused_for = not self._paused, ""
             act("pause" if self._paused else "continue", say="Paused." if self._paused else "Going on.")
         elif key == keys.reward and self._reward:
             self._reward.give("manual_reward")

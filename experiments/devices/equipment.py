@@ -13,7 +13,8 @@ from ruleshift.experiments.devices.display import FrameDisplay
 from ruleshift.experiments.devices.instrument import Instrument
 from ruleshift.experiments.devices.keyboard import KeyboardResponder
 from ruleshift.experiments.devices.process import DeviceProcess
-from ruleshift.experiments.devices.reward import PUMP, Reward
+from ruleshift.experiments.devices.pump import PumpProcess
+from ruleshift.experiments.devices.reward import Reward
 from ruleshift.experiments.gaze.calibration import Calibration
 from ruleshift.experiments.gaze.eye import Eye
 from ruleshift.experiments.gaze.responder import GazeResponder
@@ -38,7 +39,7 @@ class Equipment:
     """What the study needs, and could be opened."""
 
     tracker: DeviceProcess | None = None
-    pump: DeviceProcess | None = None
+    pump: PumpProcess | None = None
     senders: Senders | None = None
 
 
@@ -72,7 +73,7 @@ def open_equipment(study: Study, findings: list[Finding], say: Callable[[str], N
             findings.append(Finding("reward", "warning" if optional else "failed", problems[0]))
         elif study.settings.reward.in_use:
             with checking("reward", "Check its cable, your right to use the port, and [pump] in rig.toml."):
-                stack.callback((pump := DeviceProcess(PUMP, **rig.pump.model_dump())).close)
+                stack.callback((pump := PumpProcess(rig.pump)).close)
                 pump.wait_for("ready")
                 findings.append(Finding("reward", "ok", f"The pump on {rig.pump.port} is off."))
                 equipment.pump = pump
@@ -101,8 +102,8 @@ def assemble(
     dials: list[Dial] = []
     reward = calibration = None
     if by_gaze:
-        widest = checks.widest_window_deg(places)
-        dials += [Dial("hold_s", 0.05, 10), Dial("window_deg", 0.5, widest), Dial("fixation_window_deg", 0.5, 45)]
+        widest, cross = checks.widest_windows_deg(places, settings.gaze.fixation_window_deg)
+        dials += [Dial("hold_s", 0.05, 10), Dial("window_deg", 0.5, widest), Dial("fixation_window_deg", 0.5, cross)]
     if settings.reward.in_use and (equipment.pump or by_gaze):
         after.append(reward := Reward(display, settings.reward, values, equipment.pump))
         dials.append(Dial("correct_ml", round(settings.reward.correct_ml / 10, 3) or 0.01, MAX_REWARD_ML))
@@ -133,10 +134,11 @@ def _tracker(study: Study) -> DeviceProcess:
 
 
 def _close_tracker(tracker: DeviceProcess, say: Callable[[str], None]) -> None:
-    if not (name := tracker.latest.get("begun")):
+    if not (files := tracker.latest.get("files")):
         tracker.close()
         return
     say("Fetching the tracker's file.")
     tracker.close(_FETCH_LIMIT_S)
-    if "fetched" not in tracker.latest:
-        say(f"{name} was not fetched ({tracker.error}). It is on the host as {name[-12:].upper()}.")
+    for file in files:
+        if not file.exists():
+            say(f"{file.name} was not fetched ({tracker.error}). It is on the host as {file.name[-12:].upper()}.")

@@ -17,6 +17,8 @@ from typing import Any
 from ruleshift.participants.errors import RuleshiftError
 
 START_LIMIT_S = 60.0
+# Out of the terminal's reach, so that whatever ends the session leaves the driver time to shut its device down.
+_APART: dict[str, Any] = {"start_new_session": True, "creationflags": getattr(subprocess, "CREATE_NO_WINDOW", 0)}
 Message = tuple[str, Any]
 
 
@@ -50,7 +52,7 @@ class DeviceProcess:
             time.sleep(0.01)
 
     def restart(self) -> None:
-        self.close(limit_s=0.5)
+        self.close(limit_s=0)
         self._launch()
 
     def close(self, limit_s: float = 5) -> None:
@@ -65,7 +67,9 @@ class DeviceProcess:
         self.take()
 
     def _launch(self) -> None:
-        self._process = subprocess.Popen(self._command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+        self._process = subprocess.Popen(
+            self._command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, **_APART
+        )
         self._inbox: deque[Message] = deque()
         self._outbox: SimpleQueue[list[object] | None] = SimpleQueue()
         self.latest: dict[str, Any] = {}

@@ -1,20 +1,16 @@
-"""Reward: the session's account of it in ml, and the driver of the pump or valve."""
+"""Reward: what is given when, and the session's account of it in ml."""
 
-import time
 from collections.abc import Mapping
-from contextlib import closing, suppress
+from contextlib import suppress
 from typing import Any
 
 from ruleshift.experiments.devices import Epoch, Stopped
 from ruleshift.experiments.devices.display import FrameDisplay
 from ruleshift.experiments.devices.instrument import Instrument
-from ruleshift.experiments.devices.ports import open_port
-from ruleshift.experiments.devices.process import DeviceProcess
+from ruleshift.experiments.devices.pump import PumpProcess
 from ruleshift.experiments.settings import RewardSettings
 from ruleshift.participants.errors import RuleshiftError
-from ruleshift.participants.log import EXTRA_REWARDS
-
-PUMP = f"{__name__}:PumpDriver"
+from ruleshift.participants.log import total_reward
 
 
 class Reward(Instrument):
@@ -26,15 +22,13 @@ class Reward(Instrument):
     columns = ("reward_ml",)
 
     def __init__(
-        self, display: FrameDisplay, amounts: RewardSettings, dials: Mapping[str, float], pump: DeviceProcess | None
+        self, display: FrameDisplay, amounts: RewardSettings, dials: Mapping[str, float], pump: PumpProcess | None
     ) -> None:
         self._display, self._amounts, self._dials, self._pump = display, amounts, dials, pump
         self.total_ml = self._promised_ml = self._due_ml = 0.0
 
     def start(self) -> None:
-        earned = (row["reward_ml"] for row in self.journal.earlier_rows)
-        extra = (row["value"] for row in self.journal.earlier_actions if row["action"] in EXTRA_REWARDS)
-        self.total_ml = sum(float(ml or 0) for ml in (*earned, *extra))
+        self.total_ml = total_reward(self.journal.earlier_rows, self.journal.earlier_actions)
         self._display.on_flip.append(self._flipped)
 
     def before_attempt(self) -> None:
@@ -44,7 +38,7 @@ class Reward(Instrument):
         self._promised_ml = self._dials["correct_ml"]
 
     def cells(self, row: Mapping[str, Any]) -> Mapping[str, object]:
-        self._due_ml, self._promised_ml = self._promised_ml * (row["outcome"] == "correct"), 0
+        self._due_ml, self._promised_ml = self._promised_ml * (row["outcome"] == "correct" and not self.fault()), 0
         self.total_ml += self._due_ml
         return {"reward_ml": self._due_ml}
 
@@ -52,8 +46,9 @@ class Reward(Instrument):
         """One of the `EXTRA_REWARDS`."""
         if not (ml := getattr(self._amounts, action.replace("reward", "ml"))):
             return
-        if not self._fits(ml):
-            self.journal.act("reward_refused", ml, f"No reward: it would pass the cap of {self._amounts.cap_ml:g} ml.")
+        if (fault := self.fault()) or not self._fits(ml):
+            reason = fault or f"It would pass the cap of {self._amounts.cap_ml:g} ml."
+            self.journal.act("reward_refused", ml, f"No reward. {reason}")
             return
         self.total_ml += ml
         self.journal.act(action, ml, f"Reward: {ml:g} ml, and {self.total_ml:.2f} ml in all.", sync=True)
@@ -81,39 +76,12 @@ class Reward(Instrument):
         return round(self.total_ml + self._promised_ml + ml, 6) <= self._amounts.cap_ml
 
     def _flipped(self, epoch: Epoch | None) -> None:
+        if self._pump:
+            self._pump.take()
         if epoch and epoch.name == "correct" and self._due_ml:
             self._run(self._due_ml)
             self._due_ml = 0
 
     def _run(self, ml: float) -> None:
         if self._pump:
-            self._pump.send("give", ml)
-
-
-class PumpDriver:
-    """Times each reward, in a `DeviceProcess`. One that is asked for during another lengthens it."""
-
-    def __init__(self, link: Any, on: list[int], off: list[int], ml_per_s: float, **port: Any) -> None:
-        self._link, self._port = link, open_port(**port)
-        self._on, self._off, self._ml_per_s = bytes(on), bytes(off), ml_per_s
-        self._until: float | None = None
-        self.stop()
-
-    def give(self, ml: float) -> None:
-        if self._until is None:
-            self._port.write(self._on)
-            self._until = time.perf_counter()
-        self._until += ml / self._ml_per_s
-
-    def poll(self) -> None:
-        if self._until is not None and time.perf_counter() >= self._until:
-            self.stop()
-            self._link.send("given")
-
-    def stop(self) -> None:
-        self._port.write(self._off)
-        self._until = None
-
-    def close(self) -> None:
-        with closing(self._port):
-            self.stop()
+            self._pump.give(ml)

@@ -48,10 +48,6 @@ class Link:
 
 def serve(name: str, options: str) -> None:
     link = Link()
-    # The terminal sends these to the session too, which then closes the link when it is ready to.
-    for number in ("SIGINT", "SIGHUP", "SIGQUIT", "SIGBREAK", "SIGTSTP"):
-        if hasattr(signal, number):
-            signal.signal(getattr(signal, number), signal.SIG_IGN)
     signal.signal(signal.SIGTERM, lambda *_: setattr(link, "open", False))
     try:
         with closing(pkgutil.resolve_name(name)(link, **json.loads(options))) as driver:

@@ -50,14 +50,16 @@ class Calibration:
             return problem
         self._display.page(self._page)
         places = [(target.x_deg, target.y_deg) for target in self._targets]
+        before = self.eye.mapping
         try:
             if self._on_host:
                 self._follow_host()
-                self.eye.mapping = Mapping(geometry)
+                self.eye.mapping = before = Mapping(geometry)
             else:
                 self.eye.mapping = Mapping.fit(geometry, self._collect("calibration"), places)
             seen = self._collect("validation")
         except _Failed as failure:
+            self.eye.mapping = before
             return f"The calibration was not finished: {failure}."
         finally:
             self._announce(None)

@@ -1,6 +1,7 @@
 """The stream of gaze samples: read after every flip, put on the session's clock, saved, and summed for the log."""
 
 import math
+import re
 from collections import deque
 from collections.abc import Callable, Mapping, Sequence
 from itertools import takewhile
@@ -49,13 +50,21 @@ class Eye(Instrument):
         self._writer = GazeWriter(beside(self.journal.log.path, "gaze"))
         self._display.on_flip.append(self._flipped)
         self.journal.log.note(gaze_places_deg=self._places)
+        for earlier in self.journal.log.record.get("calibrations", []):  # it holds until a new one is finished
+            self.mapping = self.mapping._replace(weights=earlier["weights"])
+        for row in self.journal.earlier_actions:
+            if row["action"] in ("validation_error_deg", "recentre"):
+                x, y = map(float, re.findall(r"=(\S+)", row["value"]) or "00")
+                self.mapping = self.mapping._replace(shift_deg=(x, y))
 
     def connect(self, cancelled: Callable[[], bool]) -> str | None:
         """Have the tracker record this session, after restarting its driver if it is lost. Returns any problem."""
         if self.silent or self.tracker.error:
             self.tracker.restart()
         if "begun" not in (news := self.tracker.latest):
-            self.tracker.send("begin", str(self.journal.log.path.absolute().with_suffix("")), self.mapping.geometry)
+            log, names = self.journal.log.path.absolute(), self.journal.log.record.get("tracker_files", [])
+            news["files"] = [log.with_name(name) for name in names]
+            self.tracker.send("begin", str(log.with_suffix("")), self.mapping.geometry, names)
             self.expect_silence = True
             for _ in self._display.frames(Scene("pause"), START_LIMIT_S):
                 if ("begun" in news and not self.silent) or self.tracker.error or cancelled():
@@ -65,7 +74,8 @@ class Eye(Instrument):
                 return f"The tracker is not recording: {self.tracker.error or 'it has not answered'}."
             self.journal.log.record["recorded_eye"] = news.get("eye", "cyclopean")
             if name := news["begun"]:
-                self.journal.log.note(tracker_files=[*self.journal.log.record.get("tracker_files", []), name])
+                news["files"].append(log.with_name(name))
+                self.journal.log.note(tracker_files=[*names, name])
         return None
 
     def resting(self, seconds: float, until_s: float) -> Place | None:

@@ -16,6 +16,10 @@ _UNUSED = (
 )
 
 
+def _host_name(file: Path) -> str:
+    return file.name[-12:].upper()
+
+
 class EyeLinkDriver:
     """Records the whole session as one stretch, which Data Viewer cuts into trials at the messages."""
 
@@ -27,19 +31,24 @@ class EyeLinkDriver:
         self._link, self._pylink, self._host = link, pylink, pylink.EyeLink(address)
         self._size_px = (1.0, 1.0)
         self._file: Path | None = None
+        self._earlier: list[Path] = []
         self._keys: list[Any] = []
         self._setting_up = False
         pylink.openGraphicsEx(self._graphics())
         self._record()
 
-    def begin(self, stem: str, geometry: list[float]) -> None:
-        """Open a file. Its name on the host has 8 characters and is made of the time, so it overwrites no other."""
+    def begin(self, stem: str, geometry: list[float], earlier: list[str]) -> None:
+        """Open a file. Its name on the host has 8 characters and is made of the time, so it overwrites no other.
+
+        Any of the session's `earlier` files that are still on the host will be fetched too.
+        """
+        self._earlier = [Path(stem).with_name(name) for name in earlier]
         width_px, height_px, width_cm, distance_cm = geometry
         self._size_px, host = (width_px, height_px), self._host
         self._file = Path(f"{stem}_R{np.base_repr(int(time.time()), 36):0>7}.edf")
         host.stopRecording()
         host.setOfflineMode()
-        if code := host.openDataFile(self._host_name):
+        if code := host.openDataFile(_host_name(self._file)):
             self._file = None
             raise RuleshiftError(f"the host could not open a data file (error {code})")
         x_mm, y_mm, corners = (
@@ -106,14 +115,13 @@ class EyeLinkDriver:
             host.setOfflineMode()
             if self._file:
                 host.closeDataFile()
-                if host.receiveDataFile(self._host_name, str(self._file)) > 0:
-                    self._link.send("fetched", self._file.name)
+                for file in (self._file, *self._earlier):
+                    draft = file.with_suffix(".part.edf")  # so that a cut transfer is not taken for the file
+                    draft.unlink(missing_ok=True)
+                    if not file.exists() and host.receiveDataFile(_host_name(file), str(draft)) > 0:
+                        draft.rename(file)
         finally:
             host.close()
-
-    @property
-    def _host_name(self) -> str:
-        return str(self._file)[-12:].upper()
 
     def _record(self) -> None:
         to_file = int(self._file is not None)

@@ -44,7 +44,7 @@ class IohubDriver:
         self._link, self._tracker, self._now, self._yield = link, tracker, Computer.getTime, gevent.sleep
         self._class_of, self._type_at = EventConstants.getClass, 4
 
-    def begin(self, stem: str, geometry: list[float]) -> None:
+    def begin(self, stem: str, geometry: list[float], earlier: list[str]) -> None:
         self._link.send("begun")
 
     def poll(self) -> None:

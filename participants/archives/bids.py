@@ -15,8 +15,6 @@ from ruleshift.participants.gaze import gaze_lines, read_gaze
 from ruleshift.participants.records import IN_BIDS
 from ruleshift.participants.sheet import write_table
 
-_OLDEST = 89  # years; BIDS caps ages there, since older people are easy to identify
-
 
 def write(contents: Contents, root: Path) -> None:
     tasks = set()
@@ -27,7 +25,7 @@ def write(contents: Contents, root: Path) -> None:
         _write_session(session, folder / f"{subject}_{label}_task-{session.record['task']}")
     people = [
         {"participant_id": f"sub-{own.label}", "participant": name, "species": own.species.lower(), "sex": own.sex}
-        | {"age": "" if own.years is None else f"{min(own.years, _OLDEST):.4g}", **own.others}
+        | {"age": "" if own.years is None else f"{own.years:.4g}", **own.others}
         for name, own in contents.subjects.items()
     ]
     _write_tsv(pd.DataFrame(people), root / "participants")

@@ -10,17 +10,18 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from ruleshift.participants.archives.glossary import is_known
 from ruleshift.participants.cells import MISSING, number
 from ruleshift.participants.declarations import read_scores
 from ruleshift.participants.errors import RuleshiftError
 from ruleshift.participants.files import read_cells
-from ruleshift.participants.ids import likeness
-from ruleshift.participants.log import parse_rows, whole_lines
+from ruleshift.participants.log import parse_rows, read_side_file
 from ruleshift.participants.reader import read_trials
 from ruleshift.participants.records import Record, beside
 from ruleshift.participants.registry import FREE_TEXT, Registry
 from ruleshift.participants.sheet import column_name
 
+OLDEST = 89  # years; ages are capped there, as BIDS asks, since older people are easy to identify
 MONKEYS = "Simiiformes"  # all that "monkey" tells of the species
 _SEXES = {"m": "M", "male": "M", "f": "F", "female": "F", "o": "O", "other": "O", "u": "", "unknown": ""}
 _YEARS = {"y": 1, "m": 1 / 12, "w": 7 / 365.25, "d": 1 / 365.25}
@@ -79,18 +80,18 @@ class Contents:
         self.notes += [f"{log.name} has no record, and is left out." for log, own in trials.records.items() if not own]
         self._scores, registry = read_scores(study), Registry(study)
         species = {record["participant"]: record["settings"]["species"] for record in self._records.values()}
-        listed = {likeness(name): name for name in registry.entries}
-        rows = {name: listed.get(likeness(name), name) for name in species}
-        shared = self._columns(registry, [column_name(name) for name in columns])
+        self._asked = [column_name(name) for name in columns]
+        shared = self._columns(registry)
         self.subjects = {
-            name: _subject(registry, rows[name], label, species[name], shared) for name, label in _labels(list(species))
+            name: _subject(registry, registry.listed_as(name), label, species[name], shared)
+            for name, label in _labels(list(species))
         }
         if unnamed := [name for name, subject in self.subjects.items() if subject.species == MONKEYS]:
             self.notes.append(f"For {', '.join(unnamed[:8])}, give the species in the registry, as in Macaca mulatta.")
 
     def sessions(self) -> Iterator[SessionData]:
         for log, record in self._records.items():
-            attempts = read_cells(log, record, []).reset_index(drop=True).assign(participant=record["participant"])
+            attempts = self._attempts(log, record)
             if record["task"] == "wpt":
                 attempts["declared"] = [str(self._scores.get((log.stem, task), "")) for task in attempts["task"]]
             epochs, actions = (_side_table(beside(log, kind)) for kind in ("events", "actions"))
@@ -111,15 +112,26 @@ class Contents:
                 subject, kept, record["started"], _timed(attempts, epochs, actions), epochs, actions, gaze
             )
 
-    def _columns(self, registry: Registry, asked: list[str]) -> list[str]:
+    def _attempts(self, log: Path, record: Record) -> pd.DataFrame:
+        """The log in its order, even if a spreadsheet has had it, and without any column that someone typed into."""
+        cells = read_cells(log, record, []).apply(lambda column: column.str.strip())
+        cells = cells.loc[numbers(cells["attempt"]).dropna().sort_values(kind="stable").index].reset_index(drop=True)
+        for name in cells.columns:
+            if numbers(given := cells[name][cells[name] != ""]).notna().all():
+                cells[name] = cells[name].str.replace(",", ".")
+            elif not (is_known(name) or self._free_text or name in self._asked or given.empty):
+                del cells[name]
+                note = f"The logs' column {name} has text of the lab's own, and is left out. --column adds it."
+                self.notes += [note] * (note not in self.notes)
+        return cells.assign(participant=record["participant"])
+
+    def _columns(self, registry: Registry) -> list[str]:
         """The registry's further columns that are shared. One with a value for each person could name them."""
         table = pd.DataFrame(list(registry.entries.values())).replace("", None).dropna(axis=1, how="all")
-        if absent := [name for name in asked if name not in table]:
-            raise RuleshiftError(f"--column {absent[0]}: {registry.path} has no values in such a column.")
         own = [name for name in table.columns if name not in (*_STANDARD, "settings")]
         groups = [name for name in own if name not in FREE_TEXT and table[name].value_counts().min() > 1]
         groups = [name for name in groups if table[name].str.len().max() <= 30] + ["schedule", "tasks"]
-        shared = [name for name in own if self._free_text or name in (*groups, *asked)]
+        shared = [name for name in own if name in (*groups, *self._asked, *FREE_TEXT * self._free_text)]
         if left_out := [name for name in own if name not in shared]:
             self.notes.append(
                 f"The registry's {', '.join(left_out)} could be personal, and are left out. --column adds one."
@@ -153,12 +165,16 @@ def _subject(registry: Registry, name: str, label: str, species: str, shared: li
     latin = re.fullmatch(r"[a-z]+ [a-z]+", given) and not {"monkey", "macaque", "human"} & set(given.split())
     species = given.capitalize() if latin else "Homo sapiens" if species == "human" else MONKEYS
     return Subject(
-        label, species, sex, years, {column: registry.entries.get(name, {}).get(column, "") for column in shared}
+        label,
+        species,
+        sex,
+        years and min(years, OLDEST),
+        {column: registry.entries.get(name, {}).get(column, "") for column in shared},
     )
 
 
 def _side_table(path: Path) -> pd.DataFrame:
-    return pd.DataFrame(parse_rows(whole_lines(path.read_bytes(), b"\t"), "\t") if path.exists() else [], dtype=object)
+    return pd.DataFrame(parse_rows(read_side_file(path) or b"", "\t"), dtype=object)
 
 
 def numbers(cells: pd.Series) -> pd.Series:

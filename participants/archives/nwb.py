@@ -11,7 +11,7 @@ import pandas as pd
 import pynwb
 from pynwb import behavior, core, epoch, file
 
-from ruleshift.participants.archives.contents import MONKEYS, Contents, SessionData, numbers
+from ruleshift.participants.archives.contents import MONKEYS, OLDEST, Contents, SessionData, numbers
 from ruleshift.participants.archives.glossary import TASKS, meaning, unit
 from ruleshift.participants.gaze import read_gaze
 
@@ -42,7 +42,9 @@ def _file(session: SessionData, study: str) -> Any:
             subject_id=subject.label,
             species=_MONKEYS_TAXON if subject.species == MONKEYS else subject.species,
             sex=subject.sex or "U",
-            age="P0D/" if subject.years is None else f"P{subject.years:.4g}Y",  # the first is any age
+            age="P0D/"
+            if subject.years is None
+            else f"P{subject.years:.4g}Y" + "/" * (subject.years == OLDEST),  # "/" is "or older"
             description="; ".join(facts),
         ),
     )

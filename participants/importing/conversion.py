@@ -16,6 +16,8 @@ from ruleshift.participants.sheet import write_table
 from ruleshift.participants.table import task_of
 
 MARKERS = {"wcst": "rule", "wpt": "left_sides"}  # a row without this is no trial
+ANY = "*"  # under [keep]: any value but none
+_SUSPECT = 3
 _ORIGIN = ["source_file", "source_row"]
 
 
@@ -57,21 +59,40 @@ def _convert(path: Path, mapping: Map, notes: list[str]) -> pd.DataFrame:
     cells = pd.DataFrame({"session": theirs[FILE], **mapping.constants, **ours})
     kept = ~cells.get(MARKERS[mapping.task], theirs[FILE]).str.casefold().isin(MISSING - {"none"})
     for column, values in mapping.keep.items():
-        kept &= _translated(theirs[column], dict.fromkeys(values, "\0")) == "\0"
+        cell = theirs[column].map({cell: plain(cell) for cell in theirs[column].unique()})
+        kept &= ~cell.isin(MISSING) if ANY in values else cell.isin(values)
+    if "trial" in cells:  # a practice loop has no count of the main one's
+        kept &= ~cells["trial"].str.casefold().isin(MISSING)
     if others := (~kept & (theirs.iloc[:, :-2] != "").any(axis=1)).sum():
         notes.append(f"{path.name}: {kept.sum()} rows are trials, and {others} are not.")
     cells = cells[kept].assign(file=str(path), row=theirs.index[kept])
+    if "order" in cells:
+        cells = cells.iloc[convert(cells, "order", number, "a number").argsort(kind="stable")].drop(columns="order")
     if "rt_ms" in cells:
-        cells["rt_s"] = (convert(cells, "rt_ms", number, "milliseconds", optional=True).astype(float) / 1000).map(
-            "{:.6g}".format
-        )
+        cells["rt_s"] = (
+            convert(
+                cells, "rt_ms", _milliseconds, "milliseconds, with no separator of thousands", optional=True
+            ).astype(float)
+            / 1000
+        ).map("{:.6g}".format)
     if mapping.task == "wcst":
         _complete_cards(cells, mapping.dimensions)
     elif "correct" not in cells and {"response", "weather"} <= set(cells):
         response, weather = (cells[name].str.casefold() for name in ("response", "weather"))
         cells["correct"] = ((response == weather) & ~response.isin(MISSING)).astype(int).astype(str)
     _number_trials(cells)
+    answers = cells.filter(regex="^(chosen_|response$)").apply(lambda own: ~own.str.casefold().isin(MISSING))
+    if (unanswered := (~answers.any(axis=1)).cummin().sum()) >= _SUSPECT:
+        notes.append(
+            f"{path.name} starts with {unanswered} trials that have no answer. If they are practice, use [keep]."
+        )
     return cells.drop(columns=["file", "row", "rt_ms"], errors="ignore").replace({"rt_s": {"nan": ""}})
+
+
+def _milliseconds(text: str) -> float:
+    if re.fullmatch(r"[1-9]\d?[.,]\d{3}", text):
+        raise ValueError(text)
+    return number(text)
 
 
 def _translated(cells: pd.Series, values: dict[str, str]) -> pd.Series:

@@ -31,9 +31,9 @@ def read_source(path: Path, required: Collection[str] = ()) -> pd.DataFrame:
     text = sheet.read_text(path)
     if path.suffix.lower() == ".json":  # jsPsych's other form: a list of rows
         try:
-            text = pd.DataFrame(json.loads(text), dtype=object).to_csv(index=False)
-        except ValueError as error:
-            raise RuleshiftError(f"{path} is not a JSON list of rows: {error}") from error
+            text = pd.DataFrame([{**row} for row in json.loads(text)], dtype=object).to_csv(index=False)
+        except (TypeError, ValueError) as error:
+            raise RuleshiftError(f"{path} is not a JSON list of rows, as in [{{...}}, {{...}}].") from error
     wanted = set(required) - {FILE, FOLDER}
     header = max(
         sheet.headers(text), key=lambda header: (len(wanted & set(header.names)), not wanted and _names(header))

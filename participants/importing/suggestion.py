@@ -7,7 +7,7 @@ from collections.abc import Iterator
 import pandas as pd
 
 from ruleshift.participants.cells import MISSING
-from ruleshift.participants.importing.conversion import MARKERS
+from ruleshift.participants.importing.conversion import ANY, MARKERS
 from ruleshift.participants.importing.maps import plain
 from ruleshift.participants.importing.sources import FILE, read_source, source_files
 from ruleshift.participants.reader import Paths
@@ -56,13 +56,18 @@ def suggest_map(paths: Paths) -> str:
     trials = cells[~cells[marker].str.casefold().isin(MISSING)] if (marker := columns[MARKERS[task]]) else cells
     if by_code := columns["correct"] == "trialerror":
         trials = trials[trials["trialerror"].map(plain).isin(_MONKEYLOGIC)]
-    steps = pd.to_numeric(trials.get(columns["trial"], trials[FILE]), errors="coerce").diff()[1:]
-    columns["trial"] *= bool(len(steps) and (steps == 1).mean() > 0.8 and not (steps > 1).any())
+    keep = [f"trialerror = [{', '.join(_MONKEYLOGIC)}]"] * by_code
+    if by_code or columns["trial"] == "trial_index":  # these count aborted trials and other screens too
+        columns["order"], columns["trial"] = columns["trial"], ""
+    elif (counter := columns["trial"]).endswith("thisn") and trials[counter][trials[counter] != ""].duplicated().any():
+        keep, columns["trial"] = [f'{_key(counter)} = "{ANY}"'], ""  # a loop within a loop starts again
+    columns["participant"] = columns["participant"] or "?"
     in_ms = pd.to_numeric(trials.get(columns["rt_s"], trials[FILE]), errors="coerce").median() > 50
     remarks = {
         "participant": f'or "{FILE}" or "$folder", for its name',
         "session": "if empty, each file is a session",
         "trial": "if empty, the rows are counted",
+        "order": "the rows are put in this order",
         "correct": "if empty, it is worked out",
     }
 
@@ -83,10 +88,10 @@ def suggest_map(paths: Paths) -> str:
     )
     lines += ['# task = "simple"  # or complex'] * (task == "wpt" and not columns["task"])
     for ours, theirs in columns.items():
-        if theirs and (pairs := list(_values(ours, theirs, set(trials[theirs].map(plain)) - MISSING))):
+        if theirs in trials and (pairs := list(_values(ours, theirs, set(trials[theirs].map(plain)) - MISSING))):
             lines += ["", f"[values.{ours}]  # theirs = ours", *pairs]
     lines += ["", f"[keep]  # only rows with these values. Rows without {MARKERS[task]} are never trials"]
-    lines.append(f"trialerror = [{', '.join(_MONKEYLOGIC)}]" if by_code else '# their_column = ["main"]')
+    lines += keep or [f'# their_column = ["main"], or "{ANY}" for any value']
     lines += ["# TrialError is read as 0 correct, 1 no response and 6 incorrect. Labs' codes differ."] * by_code
     lines += ["", f"# Their columns: {', '.join(cells.columns[:-2])}"]
     return "\n".join(lines) + "\n"
