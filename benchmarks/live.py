@@ -101,11 +101,14 @@ def update_cost(scratch, protocol):
 
 
 def cost_to_the_session(scratch):
-    alone = paced.play(paced.make_study(scratch / "alone", trials=20))[1]
-    study = paced.make_study(scratch / "watched", trials=20)
-    with open_page(study.folder) as page:
-        watched = paced.play(study)[1]
-        assert page.title() == "m1 · trial 20"
+    """Sessions with and without it take turns, since two that are alike can differ by a tenth."""
+    alone, watched = [], []
+    for turn in range(5):
+        alone += paced.play(paced.make_study(scratch / f"alone-{turn}", trials=5))[1]
+        study = paced.make_study(scratch / f"watched-{turn}", trials=5)
+        with open_page(study.folder) as page:
+            watched += paced.play(study)[1]
+            assert page.title() == "m1 · trial 5"
     (median, high), (median_watched, high_watched) = (
         np.quantile(own, [0.5, 0.99]) * paced.HZ for own in (alone, watched)
     )

@@ -17,10 +17,12 @@ from ruleshift.experiments.devices.display import FrameDisplay
 from ruleshift.experiments.devices.equipment import Equipment, assemble
 from ruleshift.experiments.devices.process import DeviceProcess
 from ruleshift.experiments.devices.pump import PumpProcess
+from ruleshift.experiments.gaze import calibration
 from ruleshift.experiments.launch import SCRIPTS
 from ruleshift.experiments.session import Session
 from ruleshift.stimuli.geometry import Geometry
 
+calibration._SHOWN_S, calibration._SETTLED_S, calibration._GAP_S = 0.3, 0.1, 0.01  # this eye needs no time
 HZ = 120
 GEOMETRY = Geometry(1920, 1080, 53.1, 60)
 

@@ -83,7 +83,7 @@ def transitions(results: wcst.WcstResults) -> Figure | None:
     axes.set_xticks(np.arange(16) + 0.5, NAMES * 4, rotation=45, ha="right", rotation_mode="anchor")
     axes.set_xlabel("To")
     top = panels[0].secondary_xaxis(1.22)
-    top.set_xticks([2, 6, 10, 14], [f"History {name}" for name in HISTORIES], fontweight="bold")
+    top.set_xticks([2, 6, 10, 14], [f"History {name}" for name in HISTORIES], fontweight="bold", family="DejaVu Sans")
     top.tick_params(length=0)
     top.spines[:].set_visible(False)
     return figure

@@ -1,5 +1,6 @@
 """The look that all figures share."""
 
+import os
 from collections.abc import Callable, Sequence
 from functools import wraps
 from itertools import cycle
@@ -9,6 +10,7 @@ from typing import Any, ParamSpec, TypeVar
 import matplotlib as mpl
 import numpy as np
 import pandas as pd
+from matplotlib import font_manager
 from matplotlib.axes import Axes
 from matplotlib.backend_bases import FigureCanvasBase
 from matplotlib.backends.backend_agg import FigureCanvasAgg
@@ -20,7 +22,25 @@ Result = TypeVar("Result")
 # Okabe and Ito's palette, which stays distinct with color blindness.
 PALETTE = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
 WIDTH_IN = 7.0
+
+
+def _quick_font() -> str:
+    """Matplotlib's own font, cut down to Latin and Greek. Embedding the whole one is a third of a PDF's time."""
+    if not (path := Path(mpl.get_cachedir(), "ruleshift-DejaVuSans-1.ttf")).exists():
+        from fontTools import subset
+
+        draft = path.with_suffix(f".{os.getpid()}")
+        kept = ["--unicodes=20-17f,391-3c9,2010-2026,2212", "--drop-tables+=GSUB,GDEF,MATH,FFTM", "--legacy-kern"]
+        subset.main([str(font_manager.findfont("DejaVu Sans")), f"--output-file={draft}", "--name-IDs=*", *kept])
+        draft.replace(path)
+    font_manager.fontManager.ttflist.append(
+        font_manager.FontEntry(str(path), name=path.stem, weight=400, size="scalable")
+    )
+    return path.stem
+
+
 _STYLE: Any = {
+    "font.family": [_quick_font(), "DejaVu Sans"],
     "font.size": 8,
     "axes.titlesize": 8.5,
     "xtick.labelsize": 7.5,

@@ -33,22 +33,9 @@ class Layouts(NamedTuple):
 
     @classmethod
     def of(cls, data: Sequences) -> "Layouts":
-        trials, features = data.trials, pd.Index(data.features)
-        count = data.cards
-        columns = [[f"card{card + 1}_{dimension}" for dimension in data.dimensions] for card in range(count)]
-        cards = np.full((len(trials), count, len(data.dimensions)), -1)
-        for card, names in enumerate(columns):
-            for dimension, name in enumerate(names):
-                if name in trials:
-                    cards[:, card, dimension] = features.get_indexer(trials[name])
-        complete = np.asarray((cards >= 0).all(axis=(1, 2)))
-        # The choice is the card that has the chosen features.
-        matches = data.chosen[np.arange(len(trials))[:, None, None], cards].all(axis=2) & complete[:, None]
-        if "choice" in trials:  # which tells two equal cards apart
-            given = trials["choice"].fillna(0).to_numpy(int)[:, None]
-            matches &= (given == 0) | (given == np.arange(1, count + 1))
-        rows = np.flatnonzero(matches.any(axis=1))
-        return cls(rows, cards[rows], matches[rows].argmax(axis=1))
+        cards, choice = data.layout
+        rows = np.flatnonzero(choice >= 0)
+        return cls(rows, cards[rows], choice[rows])
 
     def inputs(self, model: Model, data: Sequences, given: Given) -> Floats:
         """(N, cards, dimensions + 1): the log probabilities of each card's features, and a 1."""

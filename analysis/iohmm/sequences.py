@@ -3,6 +3,7 @@
 import hashlib
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -91,12 +92,28 @@ class Sequences:
         """How often a random choice has a given feature."""
         return len(self.dimensions) / len(self.features)
 
-    @cached_property
+    @property
     def cards(self) -> int:
         """On the table, by their columns; without any, as many as a dimension has features."""
-        shown = self.trials.filter(regex=r"^card\d+_").notna().any()
-        numbers = [int(name[4:].partition("_")[0]) for name in shown.index[shown]]
-        return max(numbers or map(len, self.dimensions.values()))
+        return self.layout[0].shape[1]
+
+    @cached_property
+    def layout(self) -> tuple[Ints, Ints]:
+        """(T, cards, dimensions): indices of features. And (T,): the chosen card, or -1 without a choice or a card."""
+        trials, features = self.trials, pd.Index(self.features)
+        shown = trials.filter(regex=r"^card\d+_").notna().any()
+        count = max(
+            [int(name[4:].partition("_")[0]) for name in shown.index[shown]] or map(len, self.dimensions.values())
+        )
+        cards = np.full((len(trials), count, len(self.dimensions)), -1, dtype=np.int16)
+        for card, (index, dimension) in product(range(count), enumerate(self.dimensions)):
+            if (name := f"card{card + 1}_{dimension}") in trials:
+                cards[:, card, index] = features.get_indexer(trials[name])
+        matches = self.chosen[np.arange(len(trials))[:, None, None], cards].all(axis=2)
+        if "choice" in trials:  # which tells two equal cards apart
+            given = trials["choice"].fillna(0).to_numpy(int)[:, None]
+            matches &= (given == 0) | (given == np.arange(1, count + 1))
+        return cards, np.where(matches.any(axis=1) & (cards >= 0).all(axis=(1, 2)), matches.argmax(axis=1), -1)
 
     @cached_property
     def index(self) -> pd.MultiIndex:
@@ -123,9 +140,11 @@ class Sequences:
     def take(self, rows: Ints) -> "Sequences":
         """These trials, in this order. Each keeps its true history, and states start afresh after a jump."""
         first = self.first[rows] | (np.diff(rows, prepend=-2) != 1)
-        return replace(
+        part = replace(
             self, trials=self.trials.iloc[rows], history=self.history[rows], chosen=self.chosen[rows], first=first
         )
+        vars(part)["layout"] = tuple(array[rows] for array in self.layout)  # far quicker than from the table again
+        return part
 
     def unchain(self, values: npt.NDArray[Any]) -> npt.NDArray[Any]:
         """Values for each step of the chain, shaped (T, F, ...)."""

@@ -8,7 +8,6 @@ import numpy as np
 from numba.extending import register_jitable
 
 from ruleshift.analysis.compiled import compiled
-from ruleshift.analysis.iohmm.objects import Layouts
 from ruleshift.analysis.iohmm.sequences import Bools, Floats, Ints, Sequences
 from ruleshift.experiments.wcst.models import CardModel
 from ruleshift.experiments.wcst.rules import window_met
@@ -32,12 +31,10 @@ class Choices(NamedTuple):
 
     @classmethod
     def of(cls, data: Sequences) -> "Choices":
-        layouts, count = Layouts.of(data), len(data.first)
-        cards, choice = np.zeros((count, *layouts.cards.shape[1:]), dtype=np.int64), np.full(count, -1)
-        cards[layouts.rows], choice[layouts.rows] = layouts.cards, layouts.choice
+        (cards, choice), count = data.layout, len(data.first)
         was_chosen, before = data.history % 4 >= 2, np.full((count, len(data.dimensions)), -1)
         before[was_chosen.any(axis=1)] = np.nonzero(was_chosen)[1].reshape(-1, len(data.dimensions))
-        return cls(len(data.features), data.first, before, data.history[:, 0] % 2 == 1, cards, choice)
+        return cls(len(data.features), data.first, before, data.history[:, 0] % 2 == 1, cards.astype(np.int64), choice)
 
     @property
     def scored(self) -> int:
