@@ -129,7 +129,7 @@ GROWING = {
     "analyze, a monkey of 81 sessions": lambda n: analysis(cards("monkey", 1, 81 * n, 450)),
     "analyze, 60 people's weather": lambda n: analysis(weather(60 * n)),
     "cross-validate, 5 fits of that monkey": lambda n: options(
-        "cross-validate", cross_validate, cards("monkey", 1, 81 * n, 450), states=4, lags=1, restarts=1
+        "cross-validate", cross_validate, cards("monkey", 1, 81 * n, 450), states=4, lags=1, restarts=1, jobs=1
     ),
     "recover, card sorting, 4 a model": lambda n: options(
         "recover", recover, cards("human", 5, 5, 300), participants=4 * n

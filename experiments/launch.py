@@ -17,9 +17,10 @@ from ruleshift.experiments.standing import counted_sessions
 from ruleshift.experiments.study import Changes, Study, load_study
 from ruleshift.participants.allocation import Entry
 from ruleshift.participants.errors import RuleshiftError
-from ruleshift.participants.log import SessionLog, close_session
+from ruleshift.participants.log import SessionLog
 from ruleshift.participants.records import Source, at_the_rig, is_finished, read_record, sessions_of
 from ruleshift.participants.registry import Registry, locked_registry
+from ruleshift.participants.rows import close_session
 
 SCRIPTS = {"wcst": run_wcst.SCRIPT, "wpt": run_wpt.SCRIPT}
 

@@ -11,7 +11,7 @@ from typing import Any
 from ruleshift.experiments.devices import Choice, Display, Responder
 from ruleshift.experiments.wpt.rules import WEATHER
 from ruleshift.participants.errors import RuleshiftError
-from ruleshift.participants.log import Row
+from ruleshift.participants.rows import Row
 from ruleshift.participants.table import is_read
 from ruleshift.stimuli.scene import Scene
 

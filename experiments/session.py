@@ -20,8 +20,9 @@ from ruleshift.participants.allocation import Entry
 from ruleshift.participants.durable import UnsavedError
 from ruleshift.participants.errors import RuleshiftError
 from ruleshift.participants.gaze import latest_gaze
-from ruleshift.participants.log import Row, SessionLog, count_trials
+from ruleshift.participants.log import SessionLog
 from ruleshift.participants.records import Source, beside
+from ruleshift.participants.rows import Row, count_trials
 from ruleshift.participants.seeds import random_stream
 from ruleshift.stimuli.scene import Scene
 

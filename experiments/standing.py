@@ -8,9 +8,9 @@ import pandas as pd
 
 from ruleshift.experiments.study import Study, load_study
 from ruleshift.participants.errors import RuleshiftError
-from ruleshift.participants.log import count_trials, parse_rows, whole_lines
 from ruleshift.participants.records import Record, Source, at_the_rig, is_finished, participant_folders, sessions_of
 from ruleshift.participants.registry import Registry, why_left_out
+from ruleshift.participants.rows import count_trials, parse_rows, whole_lines
 
 
 @dataclass

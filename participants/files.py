@@ -12,9 +12,9 @@ from ruleshift.participants.deck import false_dimensions
 from ruleshift.participants.declarations import read_scores
 from ruleshift.participants.errors import RuleshiftError
 from ruleshift.participants.ids import tidy_id
-from ruleshift.participants.log import whole_lines
 from ruleshift.participants.records import Record, is_finished, participant_folders, read_record, study_of
 from ruleshift.participants.registry import Registry, registry_file, why_left_out
+from ruleshift.participants.rows import whole_lines
 from ruleshift.participants.table import is_read, task_of
 
 

@@ -105,8 +105,8 @@ def parse_sheet(text: str, path: Path, header: Header) -> pd.DataFrame:
 def write_table(table: pd.DataFrame, path: Path, **options: str) -> None:
     """Write CSV. Text that a spreadsheet would run as a formula gets a leading apostrophe."""
     table = table.rename(columns=_defuse)
-    for name in table.columns:
-        if not pd.api.types.is_numeric_dtype(table[name]):
+    for name, column in table.items():
+        if not pd.api.types.is_numeric_dtype(column) and any(_defuse(cell) is not cell for cell in column.unique()):
             table[name] = table[name].astype("category").map(_defuse, na_action="ignore")
     table.to_csv(path, index=False, lineterminator="\n", **options)
 

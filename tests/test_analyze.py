@@ -35,7 +35,7 @@ def test_all_the_real_data_is_fitted_from_scratch_and_reported(data, tmp_path):
     assert table(tmp_path, "wcst_group_comparisons").empty
     assert set(table(tmp_path, "wcst_perseveration")["group"]) == {"human", "monkey"}
     assert "5.98 ± 0.58 (SEM) trials to criterion, over 597 blocks" in page
-    assert page.count("data:image/png") == len(list(tmp_path.glob("figures/*.pdf"))) == 24
+    assert page.count("data:image/png") == len(list(tmp_path.glob("figures/*.pdf"))) == 25
     assert not re.search(r'(src|href)="(?!data:)', page)
 
 

@@ -16,7 +16,7 @@ from test_registry import edit
 from ruleshift.analysis import analyze
 from ruleshift.experiments import simulate
 from ruleshift.participants import RuleshiftError, export, read_trials
-from ruleshift.participants.archives.contents import _labels
+from ruleshift.participants.archives.subjects import _labels
 from ruleshift.participants.declarations import save_scores
 
 SECRETS = ("Jo Bloggs", "seemed tired", "my own words")

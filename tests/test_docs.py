@@ -9,10 +9,12 @@ import typer
 from test_import import builder
 
 from ruleshift.analysis import iohmm, wcst
+from ruleshift.analysis.gaze import gaze_quality
 from ruleshift.cli.commands import app
 from ruleshift.experiments import load_study
 from ruleshift.participants import read_trials
 from ruleshift.participants.declarations import replies
+from ruleshift.participants.gaze import read_gaze
 from ruleshift.participants.registry import Registry
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -66,6 +68,9 @@ def test_studies_logs_and_models_of_format_1_open_whole():
     trials = read_trials([stored / "cards", stored / "weather"])
     assert (len(trials.wcst), len(trials.wpt), set(trials.wpt["declared"])) == (12, 8, {1})
     assert [load_study(stored / name).settings.trials for name in ("cards", "weather")] == [12, 4]
+    by_gaze = read_trials(stored / "gaze")
+    assert gaze_quality(by_gaze)[["trials", "calibrations", "no_fixation"]].values.tolist() == [[3, 2, 0]]
+    assert sum(map(len, read_gaze(stored / "gaze/data/p/p_wcst_1_gaze.tsv"))) == 74
     assert list(Registry(stored / "weather").entries) == ["rule-001"]
     assert [reply.text for reply in replies(stored / "weather", scored_too=True)] == ["equal sides"]
     assert iohmm.load_models(stored / "models.json")["wsls-001"].score(trials.wcst) == pytest.approx(-73.097299)

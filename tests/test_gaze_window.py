@@ -8,6 +8,7 @@ import time
 import numpy as np
 import pandas as pd
 import psutil
+import pytest
 from playwright.sync_api import expect
 from virtual_screen import SIZE, SYNCED, is_colored, needs_screen, read_log, wait_for
 
@@ -188,3 +189,15 @@ def test_without_a_participant_a_dialog_asks_for_one(screen, tmp_path):
     screen.xdotool("key", "Return")
     assert session.wait(60) == 0, screen.output
     assert read_log(study.folder / "data/0506/0506_wcst_pilot1.csv")[1]["ended"] == "completed"
+
+
+@pytest.mark.parametrize(
+    ("kind", "found"), [("mouse", r"ok +tracker +(49|50|51) samples a second"), ("absent", "could not start .*absent")]
+)
+def test_another_iohub_tracker_is_named_in_a_file(screen, tmp_path, kind, found):
+    study = init_study(tmp_path / "s", "wcst-monkey", {"model": "iohub", "iohub_file": "eye.yaml"})
+    (study.folder / "eye.yaml").write_text(
+        f"eyetracker.hw.{kind}.EyeTracker:\n  runtime_settings: {{sampling_rate: 50}}"
+    )
+    screen.start(study.folder, program=("-m", "ruleshift.cli", "check")).wait(90)
+    assert re.search(found, screen.output), screen.output

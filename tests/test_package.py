@@ -10,6 +10,9 @@ from pathlib import Path
 
 import pytest
 
+from ruleshift.experiments import init_study, run
+from ruleshift.participants import RuleshiftError
+
 ROOT = Path(__file__).resolve().parents[1]
 MAY_IMPORT = {
     "participants": ["participants"],
@@ -115,3 +118,10 @@ def test_bad_input_gives_a_message_and_no_traceback(tmp_path, arguments, message
     assert result.returncode == 1
     assert message in result.stderr
     assert "Traceback" not in result.stderr
+
+
+def test_without_psychopy_run_says_how_to_get_it(tmp_path, monkeypatch):
+    init_study(tmp_path, "wpt")
+    monkeypatch.setitem(sys.modules, "psychopy", None)
+    with pytest.raises(RuleshiftError, match=r'pip install "\.\[lab\]"'):
+        run(tmp_path, "p1")

@@ -12,7 +12,7 @@ from ruleshift.analysis.live.feeds import Feed
 from ruleshift.analysis.live.wcst import WcstView
 from ruleshift.analysis.live.wpt import WptView
 from ruleshift.participants.gaze import Sample, latest_gaze
-from ruleshift.participants.log import EXTRA_REWARDS, Row
+from ruleshift.participants.rows import EXTRA_REWARDS, Row
 
 UNANSWERED = 3  # attempts in a row
 QUIET_S, PAUSED_S = 30, 600

@@ -13,9 +13,9 @@ from natsort import natsort_key, natsorted
 
 from ruleshift.participants.deck import features
 from ruleshift.participants.errors import RuleshiftError
-from ruleshift.participants.log import Row, parse_rows
 from ruleshift.participants.reader import read_trials
 from ruleshift.participants.records import Record, beside, read_record
+from ruleshift.participants.rows import Row, parse_rows
 from ruleshift.stimuli.cards import DIMENSIONS, SIDES
 
 _TABLE_TRIAL_S = 4.0  # in the replay of a table, which has no times

@@ -15,7 +15,7 @@ from ruleshift.analysis.live.feeds import Feed
 from ruleshift.analysis.wcst.blocks import score_blocks
 from ruleshift.analysis.wcst.categories import CATEGORIES, PREFERRED, categorize, in_words
 from ruleshift.experiments.wcst.rules import Criterion
-from ruleshift.participants.log import Row
+from ruleshift.participants.rows import Row
 
 SHOWN = 50  # trials in the raster
 REFIT_EVERY = 50  # trials

@@ -7,7 +7,7 @@ from ruleshift.analysis.dlr.online import Posterior
 from ruleshift.analysis.live.feeds import Feed
 from ruleshift.analysis.wpt.courses import stretch_width
 from ruleshift.experiments.wpt.rules import PATTERNS, PRESETS, p_sun, pattern
-from ruleshift.participants.log import Row
+from ruleshift.participants.rows import Row
 
 _POINTS = 100  # of the running probabilities that are drawn
 

@@ -112,6 +112,12 @@ def held_out(data: Sequences, models: Models, fold: int) -> tuple[dict[str, floa
     return {name: mean * len(layouts.rows) for name, mean in means.items()}, len(layouts.rows)
 
 
+def _about_played(lengths: list[int]) -> list[int]:
+    """These sessions over again until there are `PLAYED` trials, or the first of them if there are ten times that."""
+    enough = int(np.searchsorted(np.cumsum(lengths), 10 * PLAYED)) + 1
+    return lengths[:enough] * -(-PLAYED // sum(lengths))
+
+
 def _fit_iohmm(data: Sequences) -> objects.ObjectChoice:
     return objects.fit_object_choice(fit_pool([attentive(data)]), data)
 
@@ -169,4 +175,4 @@ class _Whole:
         within = sum(shifts["rule"].isin(own) & shifts["previous_rule"].isin(own) for own in dimensions.values())
         lengths = self.trials.groupby("session", sort=False).size().tolist()
         criterion, share = Criterion.parse(self.blocks["criterion"].mode()[0]), (np.sum(within) + 1) / (len(shifts) + 3)
-        return Design(self.data.species, dimensions, criterion, lengths * -(-PLAYED // sum(lengths)), share)
+        return Design(self.data.species, dimensions, criterion, _about_played(lengths), share)

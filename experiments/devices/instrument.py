@@ -3,7 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, Protocol
 
-from ruleshift.participants.log import Row, SessionLog
+from ruleshift.participants.log import SessionLog
+from ruleshift.participants.rows import Row
 
 
 class Journal(Protocol):

@@ -10,7 +10,7 @@ from ruleshift.experiments.devices.instrument import Instrument
 from ruleshift.experiments.devices.pump import PumpProcess
 from ruleshift.experiments.settings import RewardSettings
 from ruleshift.participants.errors import RuleshiftError
-from ruleshift.participants.log import total_reward
+from ruleshift.participants.rows import total_reward
 
 
 class Reward(Instrument):

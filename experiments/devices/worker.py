@@ -19,8 +19,8 @@ class Link:
         self.open = True
         self._commands: deque[list[Any]] = deque()
         self._told: dict[str, object] = {}
-        # Drivers print, and some read the terminal, so the pipes get descriptors of their own.
-        self._out, source = os.fdopen(os.dup(1), "w"), os.fdopen(os.dup(0))
+        # Drivers print, so the pipe gets a descriptor of its own, and their output goes to the terminal.
+        self._out, source = os.fdopen(os.dup(1), "w"), sys.stdin
         os.dup2(2, 1)
         threading.Thread(target=self._listen, args=(source,), daemon=True).start()
 

@@ -106,7 +106,7 @@ def _eye_tracking(record: dict[str, Any], times: pd.Series) -> dict[str, Any]:
 
 def _write_tsv(table: pd.DataFrame, stem: Path, **facts: object) -> None:
     cells = table.replace(r"\s+", " ", regex=True) if stem.name == "participants" else table
-    write_table(cells.mask(cells == ""), stem.with_name(f"{stem.name}.tsv"), sep="\t", na_rep="n/a")
+    write_table(cells.replace("", None), stem.with_name(f"{stem.name}.tsv"), sep="\t", na_rep="n/a")
     columns = {name: {"Description": meaning(name), **({"Units": unit(name)} if unit(name) else {})} for name in table}
     _write_json(facts | columns, stem.with_name(f"{stem.name}.json"))
 

@@ -1,9 +1,7 @@
-"""What goes into an archive of either kind: the subjects, and each session's tables."""
+"""What goes into an archive of either kind: each session's tables."""
 
 import re
-import unicodedata
 from collections.abc import Iterator, Sequence
-from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,21 +9,18 @@ import numpy as np
 import pandas as pd
 
 from ruleshift.participants.archives.glossary import is_known
-from ruleshift.participants.cells import MISSING, number
+from ruleshift.participants.archives.subjects import Subject, subjects
+from ruleshift.participants.cells import number
 from ruleshift.participants.declarations import read_scores
 from ruleshift.participants.errors import RuleshiftError
 from ruleshift.participants.files import read_cells
-from ruleshift.participants.log import parse_rows, read_side_file
 from ruleshift.participants.reader import read_trials
 from ruleshift.participants.records import Record, beside
 from ruleshift.participants.registry import FREE_TEXT, Registry
+from ruleshift.participants.rows import parse_rows, read_side_file
 from ruleshift.participants.sheet import column_name
 
-OLDEST = 89  # years; ages are capped there, as BIDS asks, since older people are easy to identify
-MONKEYS = "Simiiformes"  # all that "monkey" tells of the species
-_SEXES = {"m": "M", "male": "M", "f": "F", "female": "F", "o": "O", "other": "O", "u": "", "unknown": ""}
-_YEARS = {"y": 1, "m": 1 / 12, "w": 7 / 365.25, "d": 1 / 365.25}
-_STANDARD = ("participant", "species", "source", "sex", "age")
+_NUMBER = re.compile(r"\s*-?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?\s*")
 _SHARED = (
     "ruleshift_format",
     "task",
@@ -45,15 +40,6 @@ _SHARED = (
     "gaze_places_deg",
     "recorded_eye",
 )
-
-
-class Subject(NamedTuple):
-    label: str
-    """Letters and digits only, as file names need."""
-    species: str
-    sex: str
-    years: float | None
-    others: dict[str, str]
 
 
 class SessionData(NamedTuple):
@@ -81,13 +67,7 @@ class Contents:
         self._scores, registry = read_scores(study), Registry(study)
         species = {record["participant"]: record["settings"]["species"] for record in self._records.values()}
         self._asked = [column_name(name) for name in columns]
-        shared = self._columns(registry)
-        self.subjects = {
-            name: _subject(registry, registry.listed_as(name), label, species[name], shared)
-            for name, label in _labels(list(species))
-        }
-        if unnamed := [name for name, subject in self.subjects.items() if subject.species == MONKEYS]:
-            self.notes.append(f"For {', '.join(unnamed[:8])}, give the species in the registry, as in Macaca mulatta.")
+        self.subjects = subjects(registry, species, [*self._asked, *FREE_TEXT * free_text], self.notes)
 
     def sessions(self) -> Iterator[SessionData]:
         for log, record in self._records.items():
@@ -114,63 +94,20 @@ class Contents:
 
     def _attempts(self, log: Path, record: Record) -> pd.DataFrame:
         """The log in its order, even if a spreadsheet has had it, and without any column that someone typed into."""
-        cells = read_cells(log, record, []).apply(lambda column: column.str.strip())
-        cells = cells.loc[numbers(cells["attempt"]).dropna().sort_values(kind="stable").index].reset_index(drop=True)
-        for name in cells.columns:
-            if numbers(given := cells[name][cells[name] != ""]).notna().all():
-                cells[name] = cells[name].str.replace(",", ".")
-            elif not (is_known(name) or self._free_text or name in self._asked or given.empty):
-                del cells[name]
+        cells = read_cells(log, record, [])
+        order = np.argsort(attempt := numbers(cells["attempt"]).to_numpy(), kind="stable")[: np.isfinite(attempt).sum()]
+        columns = {}
+        for name, column in zip(cells.columns, cells.to_numpy()[order].T, strict=True):
+            codes, texts = pd.factorize(column)
+            texts = [text.strip() for text in texts]
+            if all(_NUMBER.fullmatch(text) for text in texts if text):
+                texts = [text.replace(",", ".") for text in texts]
+            elif not (is_known(name) or self._free_text or name in self._asked):
                 note = f"The logs' column {name} has text of the lab's own, and is left out. --column adds it."
                 self.notes += [note] * (note not in self.notes)
-        return cells.assign(participant=record["participant"])
-
-    def _columns(self, registry: Registry) -> list[str]:
-        """The registry's further columns that are shared. One with a value for each person could name them."""
-        table = pd.DataFrame(list(registry.entries.values())).replace("", None).dropna(axis=1, how="all")
-        own = [name for name in table.columns if name not in (*_STANDARD, "settings")]
-        groups = [name for name in own if name not in FREE_TEXT and table[name].value_counts().min() > 1]
-        groups = [name for name in groups if table[name].str.len().max() <= 30] + ["schedule", "tasks"]
-        shared = [name for name in own if name in (*groups, *self._asked, *FREE_TEXT * self._free_text)]
-        if left_out := [name for name in own if name not in shared]:
-            self.notes.append(
-                f"The registry's {', '.join(left_out)} could be personal, and are left out. --column adds one."
-            )
-        return shared
-
-
-def _labels(names: list[str]) -> Iterator[tuple[str, str]]:
-    plain = {name: re.sub("[^0-9A-Za-z]", "", unicodedata.normalize("NFKD", name)) for name in names}
-    taken = {name.casefold() for name in names if plain[name] == name}
-    for name, label in plain.items():
-        if label != name:
-            choices = (f"{label}x{number}" if number else label for number in count(0 if label else 1))
-            label = next(choice for choice in choices if choice.casefold() not in taken)
-            taken.add(label.casefold())
-        yield name, label
-
-
-def _subject(registry: Registry, name: str, label: str, species: str, shared: list[str]) -> Subject:
-    entry = {column: cell for column, cell in registry.entries.get(name, {}).items() if cell.casefold() not in MISSING}
-    if (sex := _SEXES.get(entry.get("sex", "u"))) is None:
-        raise RuleshiftError(f"{registry.where(name, 'sex')} is {entry['sex']!r}; archives take F, M, O or nothing.")
-    age, years = entry.get("age", ""), None
-    if re.fullmatch(r"p(\d+(\.\d+)?[ymwd])+", age):
-        years = sum(float(amount) * _YEARS[unit] for amount, unit in re.findall(r"([\d.]+)(\w)", age))
-    elif match := re.fullmatch(r"(\d{1,3}(?:[.,]\d+)?)\s*(?:y|yrs?|years?)?", age):
-        years = number(match[1])
-    elif age:
-        raise RuleshiftError(f"{registry.where(name, 'age')} is {age!r}; expected years, as in 23 or P7Y6M.")
-    given = entry.get("species", "")
-    latin = re.fullmatch(r"[a-z]+ [a-z]+", given) and not {"monkey", "macaque", "human"} & set(given.split())
-    species = given.capitalize() if latin else "Homo sapiens" if species == "human" else MONKEYS
-    return Subject(
-        label,
-        species,
-        sex,
-        years and min(years, OLDEST),
-        {column: registry.entries.get(name, {}).get(column, "") for column in shared},
-    )
+                continue
+            columns[name] = np.array(texts, dtype=object)[codes]
+        return pd.DataFrame(columns | {"participant": record["participant"]}, dtype=object)
 
 
 def _side_table(path: Path) -> pd.DataFrame:
@@ -178,7 +115,12 @@ def _side_table(path: Path) -> pd.DataFrame:
 
 
 def numbers(cells: pd.Series) -> pd.Series:
-    return pd.to_numeric(cells.astype(str).str.replace(",", "."), errors="coerce").astype(float)
+    """NaN where a cell is not one."""
+    if cells.dtype == float:
+        return cells
+    codes, texts = pd.factorize(cells.to_numpy(object), use_na_sentinel=False)
+    values = np.array([number(text) if _NUMBER.fullmatch(str(text)) else np.nan for text in texts], dtype=float)
+    return pd.Series(values[codes], cells.index)
 
 
 def _timed(attempts: pd.DataFrame, epochs: pd.DataFrame, actions: pd.DataFrame) -> pd.DataFrame:

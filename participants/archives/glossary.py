@@ -1,6 +1,7 @@
 """What each column means, for the archives' own descriptions."""
 
 import re
+from functools import cache
 
 TASKS = {
     "wcst": "A Wisconsin Card Sorting analogue: choose the card with the hidden feature, which changes without a cue.",
@@ -59,14 +60,17 @@ _MEANINGS = {
 _UNITS = {r".*_s|onset|duration|response_time": "s", r".*_deg": "deg", r".*_ml": "mL", "age": "year"}
 
 
+@cache
 def is_known(column: str) -> bool:
     return any(re.fullmatch(pattern, column) for pattern in _MEANINGS)
 
 
+@cache
 def meaning(column: str) -> str:
     found = (match.expand(text) for pattern, text in _MEANINGS.items() if (match := re.fullmatch(pattern, column)))
     return next(found, f"The lab's own column {column}.")
 
 
+@cache
 def unit(column: str) -> str | None:
     return next((name for pattern, name in _UNITS.items() if re.fullmatch(pattern, column)), None)

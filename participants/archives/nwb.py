@@ -11,8 +11,9 @@ import pandas as pd
 import pynwb
 from pynwb import behavior, core, epoch, file
 
-from ruleshift.participants.archives.contents import MONKEYS, OLDEST, Contents, SessionData, numbers
+from ruleshift.participants.archives.contents import Contents, SessionData, numbers
 from ruleshift.participants.archives.glossary import TASKS, meaning, unit
+from ruleshift.participants.archives.subjects import MONKEYS, OLDEST
 from ruleshift.participants.gaze import read_gaze
 
 _MONKEYS_TAXON = "http://purl.obolibrary.org/obo/NCBITaxon_314293"
@@ -76,9 +77,9 @@ def _intervals(name: str, about: str, start: pd.Series, stop: pd.Series, table: 
         core.VectorData(name="stop_time", description="Its end.", data=np.fmax(stop, start + _FRAME_S).to_numpy()),
     ]
     for column, cells in table.items():
-        given, values = cells.notna() & (cells != ""), numbers(cells)
-        if given.any():
-            data = values.to_numpy() if values[given].notna().all() else cells.astype(str).tolist()
+        texts, values = cells.to_numpy(object), numbers(cells).to_numpy()
+        if (given := pd.notna(texts) & (texts != "")).any():
+            data = texts.tolist() if np.isnan(values[given]).any() else values
             description = meaning(column) + (f" In {unit(column)}." if unit(column) else "")
             columns.append(core.VectorData(name=column, description=description, data=data))
     return epoch.TimeIntervals(name=name, description=about, columns=columns, id=np.arange(len(table)))

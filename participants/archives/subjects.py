@@ -1,0 +1,88 @@
+"""What an archive says of each participant."""
+
+import re
+import unicodedata
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import count
+from typing import NamedTuple
+
+import pandas as pd
+
+from ruleshift.participants.cells import MISSING, number
+from ruleshift.participants.errors import RuleshiftError
+from ruleshift.participants.registry import FREE_TEXT, Registry
+
+OLDEST = 89  # years; ages are capped there, as BIDS asks, since older people are easy to identify
+MONKEYS = "Simiiformes"  # all that "monkey" tells of the species
+_SEXES = {"m": "M", "male": "M", "f": "F", "female": "F", "o": "O", "other": "O", "u": "", "unknown": ""}
+_YEARS = {"y": 1, "m": 1 / 12, "w": 7 / 365.25, "d": 1 / 365.25}
+_STANDARD = ("participant", "species", "source", "sex", "age")
+
+
+class Subject(NamedTuple):
+    label: str
+    """Letters and digits only, as file names need."""
+    species: str
+    sex: str
+    years: float | None
+    others: dict[str, str]
+
+
+def subjects(
+    registry: Registry, species: Mapping[str, str], asked: Sequence[str], notes: list[str]
+) -> dict[str, Subject]:
+    """`species` has each participant's, as their study gives it. The columns `asked` for are shared in any case."""
+    shared = _columns(registry, asked, notes)
+    found = {
+        name: _subject(registry, registry.listed_as(name), label, species[name], shared)
+        for name, label in _labels(list(species))
+    }
+    if unnamed := [name for name, subject in found.items() if subject.species == MONKEYS]:
+        notes.append(f"For {', '.join(unnamed[:8])}, give the species in the registry, as in Macaca mulatta.")
+    return found
+
+
+def _columns(registry: Registry, asked: Sequence[str], notes: list[str]) -> list[str]:
+    """The registry's further columns that are shared. One with a value for each person could name them."""
+    table = pd.DataFrame(list(registry.entries.values())).replace("", None).dropna(axis=1, how="all")
+    own = [name for name in table.columns if name not in (*_STANDARD, "settings")]
+    groups = [name for name in own if name not in FREE_TEXT and table[name].value_counts().min() > 1]
+    groups = [name for name in groups if table[name].str.len().max() <= 30] + ["schedule", "tasks"]
+    shared = [name for name in own if name in (*groups, *asked)]
+    if left_out := [name for name in own if name not in shared]:
+        notes.append(f"The registry's {', '.join(left_out)} could be personal, and are left out. --column adds one.")
+    return shared
+
+
+def _labels(names: list[str]) -> Iterator[tuple[str, str]]:
+    plain = {name: re.sub("[^0-9A-Za-z]", "", unicodedata.normalize("NFKD", name)) for name in names}
+    taken = {name.casefold() for name in names if plain[name] == name}
+    for name, label in plain.items():
+        if label != name:
+            choices = (f"{label}x{number}" if number else label for number in count(0 if label else 1))
+            label = next(choice for choice in choices if choice.casefold() not in taken)
+            taken.add(label.casefold())
+        yield name, label
+
+
+def _subject(registry: Registry, name: str, label: str, species: str, shared: list[str]) -> Subject:
+    entry = {column: cell for column, cell in registry.entries.get(name, {}).items() if cell.casefold() not in MISSING}
+    if (sex := _SEXES.get(entry.get("sex", "u"))) is None:
+        raise RuleshiftError(f"{registry.where(name, 'sex')} is {entry['sex']!r}; archives take F, M, O or nothing.")
+    age, years = entry.get("age", ""), None
+    if re.fullmatch(r"p(\d+(\.\d+)?[ymwd])+", age):
+        years = sum(float(amount) * _YEARS[unit] for amount, unit in re.findall(r"([\d.]+)(\w)", age))
+    elif match := re.fullmatch(r"(\d{1,3}(?:[.,]\d+)?)\s*(?:y|yrs?|years?)?", age):
+        years = number(match[1])
+    elif age:
+        raise RuleshiftError(f"{registry.where(name, 'age')} is {age!r}; expected years, as in 23 or P7Y6M.")
+    given = entry.get("species", "")
+    latin = re.fullmatch(r"[a-z]+ [a-z]+", given) and not {"monkey", "macaque", "human"} & set(given.split())
+    species = given.capitalize() if latin else "Homo sapiens" if species == "human" else MONKEYS
+    return Subject(
+        label,
+        species,
+        sex,
+        years and min(years, OLDEST),
+        {column: registry.entries.get(name, {}).get(column, "") for column in shared},
+    )
