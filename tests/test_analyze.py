@@ -123,6 +123,7 @@ def test_the_methods_give_the_settings_that_were_used(report):
         "Findings",
         "Data quality and exclusions",
         "Card sorting",
+        "Rival models",
         "Weather prediction",
         "Methods",
         "References",

@@ -55,7 +55,7 @@ def test_the_commands_run_in_the_manuals_order(simulated, tmp_path, monkeypatch)
 def test_links_lead_to_a_page_and_its_heading(page):
     for target, heading in re.findall(r"\]\(([^)#]+)#?([^)]*)\)", page.read_text("utf-8")):
         headings = re.findall(r"^#+ (.*)", (page.parent / target).read_text("utf-8", "ignore"), re.MULTILINE)
-        assert heading in ["", *(re.sub(r"[^\w ]", "", text).lower().replace(" ", "-") for text in headings)]
+        assert heading in ["", *(re.sub(r"[^\w -]", "", text).lower().replace(" ", "-") for text in headings)]
 
 
 def test_every_analysis_is_in_the_manual():
