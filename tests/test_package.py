@@ -59,7 +59,7 @@ def test_imports_point_one_way():
 
 def test_only_the_modules_that_draw_or_read_devices_import_psychopy():
     users = {path.name for path in SOURCES if any(name.startswith(("psychopy", "pyglet")) for name in imports(path))}
-    assert users == {"window.py", "psychopy_rig.py", "dialog.py", "iohub.py", "ports.py"}
+    assert users == {"window.py", "psychopy_rig.py", "keys.py", "dialog.py", "iohub.py", "ports.py"}
 
 
 def test_help_imports_nothing_heavy():

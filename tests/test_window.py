@@ -170,3 +170,19 @@ def test_without_a_screen_the_error_says_so(screen, tmp_path):
     assert screen.start(study.folder, "--participant", "p1", "--pilot").wait(90) == 1
     assert "Is there a screen" in screen.output
     assert "Traceback" not in screen.output
+
+
+def test_without_real_time_priority_a_pilot_hears_the_windows_keys_and_a_real_session_is_refused(screen, tmp_path):
+    refusing = "import os; os.sched_setscheduler = lambda *_: os.close(-1); from ruleshift.cli import main; main()"
+    changes = {**QUICK, "trials": 2, "practice_trials": 0, "instructions": [], "start": ""}
+    study, program = init_study(tmp_path / "s", "wcst-human", changes), ("-c", refusing, "run")
+    session = screen.start(study.folder, "--participant", "p", "--pilot", program=program)
+    for key in KEYS[1:3]:
+        answer(screen, key)
+    assert session.wait(60) == 0, screen.output
+    log, record = read_log(study.folder / "data/p/p_wcst_pilot1.csv")
+    assert log["choice"].tolist() == [2, 3]
+    assert log["rt_s"].between(0.09, 4).all()
+    assert "timed only to the frame" in str(record["timing"]["problems"])
+    assert screen.start(study.folder, "--participant", "p", program=program).wait(60) == 1
+    assert "rtprio 50" in screen.output

@@ -28,6 +28,9 @@ def flip(self, items):
     time.sleep(tick - now)
     return tick
 Window.flip = flip
+from ruleshift.experiments.devices import keys, psychopy_rig
+if not keys.can_time_keys():  # so that real sessions are also tested by a user without real-time priority
+    psychopy_rig.can_time_keys, psychopy_rig.TimedKeys = lambda: True, lambda: lambda: keys.window_keys()
 main()
 """
 needs_screen = pytest.mark.skipif(

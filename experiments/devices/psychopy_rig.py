@@ -1,4 +1,4 @@
-"""The real rig: a PsychoPy window and PsychoPy's psychtoolbox keyboard."""
+"""The real rig: a PsychoPy window and the keyboard."""
 
 import gc
 import signal
@@ -8,11 +8,11 @@ from contextlib import ExitStack, contextmanager
 from typing import Any
 
 from psychopy import logging
-from psychopy.hardware import keyboard
 
 from ruleshift.experiments.devices import checks
 from ruleshift.experiments.devices.checks import Finding
-from ruleshift.experiments.devices.display import FrameDisplay, Press
+from ruleshift.experiments.devices.display import FrameDisplay
+from ruleshift.experiments.devices.keys import NAMES, NO_PRIORITY, TimedKeys, can_time_keys, window_keys
 from ruleshift.experiments.study import Study
 from ruleshift.participants.errors import RuleshiftError
 from ruleshift.stimuli.geometry import Geometry
@@ -20,40 +20,13 @@ from ruleshift.stimuli.scene import Patch
 from ruleshift.stimuli.window import Window
 
 
-class Keys:
-    """Each key press once, with the time at which the key went down."""
-
-    def __init__(self) -> None:
-        # Without psychtoolbox, PsychoPy would quietly use a backend that has no reliable times.
-        if not keyboard.havePTB:
-            raise RuleshiftError(
-                "PsychoPy cannot load psychtoolbox, which times the keys. Run `python -c 'import psychtoolbox'` "
-                "to see why; on Debian or Ubuntu, install libjack-jackd2-0."
-            )
-        self._keyboard = keyboard.Keyboard(backend="ptb")
-        self._keyboard.clearEvents()
-        self._held: set[tuple[int, float]] = set()
-
-    def __call__(self) -> list[Press]:
-        # PsychoPy gives keys that are down and keys that are up again in separate calls, and a slow press in both.
-        new = self._keyboard.getKeys(waitRelease=False)
-        self._held.update((key.code, key.tDown) for key in new)
-        for key in self._keyboard.getKeys(waitRelease=True):
-            if (key.code, key.tDown) in self._held:
-                self._held.remove((key.code, key.tDown))
-            else:
-                new.append(key)
-        return [Press(key.name, key.tDown) for key in sorted(new, key=lambda key: key.tDown)]
-
-
 @contextmanager
 def open_screen(study: Study, findings: list[Finding]) -> Iterator[tuple[FrameDisplay, Geometry, dict[str, Any]]]:
     """Open the window and the keyboard, and measure them. Gives the display, its geometry, and facts for the record."""
     screen, look, diode = study.rig.screen, study.settings.look, study.rig.photodiode
     for where, keys in (("[keys] in study.toml", study.settings.keys), ("[controls] in rig.toml", study.rig.controls)):
-        if unknown := [key for key in keys.names if key not in keyboard.keyNames.values()]:
-            names = ", ".join(sorted(set(keyboard.keyNames.values())))
-            raise RuleshiftError(f"{where}: there is no key {unknown[0]!r}. The keys are {names}.")
+        if unknown := [key for key in keys.names if key not in NAMES]:
+            raise RuleshiftError(f"{where}: there is no key {unknown[0]!r}. The keys are {', '.join(NAMES)}.")
     logging.console.setLevel(logging.ERROR)  # PsychoPy warns of its Monitor, which is not used
     with ExitStack() as stack:
         window = Window(
@@ -64,7 +37,10 @@ def open_screen(study: Study, findings: list[Finding]) -> Iterator[tuple[FrameDi
         )
         stack.callback(window.close)
         window.win.mouseVisible = study.settings.uses_gaze and study.rig.tracker.model == "mouse"
-        presses, refresh = Keys(), checks.measure_refresh(lambda: window.flip(()))
+        presses = TimedKeys() if can_time_keys() else window_keys
+        if presses is window_keys and study.settings.response == "keyboard":
+            findings.append(Finding("key timing", "failed", NO_PRIORITY))
+        refresh = checks.measure_refresh(lambda: window.flip(()))
         unsteady = checks.refresh_problems(refresh, screen)
         absent = [f"There is no screen {screen.number}. Connect it, or correct number in rig.toml."]
         wrong = absent * (not window.on_its_screen) + checks.geometry_problems(window.size_px, screen)

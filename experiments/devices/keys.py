@@ -1,0 +1,59 @@
+"""The keyboard: each key press once, timed on the clock of the window's flips."""
+
+import os
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+from psychopy import event, logging
+from psychopy.hardware import keyboard
+
+from ruleshift.experiments.devices.display import Press
+from ruleshift.participants.errors import RuleshiftError
+
+NAMES = sorted(set(keyboard.keyNames.values()))
+NO_PRIORITY = (
+    "Keys are timed only to the frame, since this user may not use real-time priority. As root, add the line "
+    "`USER - rtprio 50` to /etc/security/limits.conf, with the user's name for USER, and log in again."
+)
+
+
+def can_time_keys() -> bool:
+    """Whether psychtoolbox's key thread would get the priority that it asks for.
+
+    Where Linux refuses, that thread prints through Python without holding its lock, which can crash the process.
+    """
+    if sys.platform != "linux":
+        return True
+    with ThreadPoolExecutor(1) as thread:
+        return not thread.submit(os.sched_setscheduler, 0, os.SCHED_FIFO, os.sched_param(1)).exception()
+
+
+def window_keys() -> list[Press]:
+    """Presses as the window hears them, which is at its next flip."""
+    return [Press(name, time_s) for name, time_s in event.getKeys(timeStamped=logging.defaultClock)]
+
+
+class TimedKeys:
+    """Presses from psychtoolbox, with the time at which the key went down."""
+
+    def __init__(self) -> None:
+        # Without psychtoolbox, PsychoPy would quietly use a backend that has no reliable times.
+        if not keyboard.havePTB:
+            raise RuleshiftError(
+                "PsychoPy cannot load psychtoolbox, which times the keys. Run `python -c 'import psychtoolbox'` "
+                "to see why; on Debian or Ubuntu, install libjack-jackd2-0."
+            )
+        self._keyboard = keyboard.Keyboard(backend="ptb")
+        self._keyboard.clearEvents()
+        self._held: set[tuple[int, float]] = set()
+
+    def __call__(self) -> list[Press]:
+        # PsychoPy gives keys that are down and keys that are up again in separate calls, and a slow press in both.
+        new = self._keyboard.getKeys(waitRelease=False)
+        self._held.update((key.code, key.tDown) for key in new)
+        for key in self._keyboard.getKeys(waitRelease=True):
+            if (key.code, key.tDown) in self._held:
+                self._held.remove((key.code, key.tDown))
+            else:
+                new.append(key)
+        return [Press(key.name, key.tDown) for key in sorted(new, key=lambda key: key.tDown)]
