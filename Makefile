@@ -16,7 +16,7 @@ APT := $(if $(filter 0,$(shell id -u)),,sudo) env DEBIAN_FRONTEND=noninteractive
 apt_install = $(APT) update && $(APT) install -y --no-install-recommends $(1)
 SYSTEM := xvfb xdotool xauth x11-xkb-utils libjack-jackd2-0 libasound2-dev libgl1 libgl1-mesa-dri libglx-mesa0 \
 	libglu1-mesa libfontconfig1 fonts-dejavu-core iproute2 libegl1 libglib2.0-0 libdbus-1-3 libxkbcommon-x11-0 \
-	libxcb-cursor0 libxcb-icccm4 libxcb-keysyms1 libxcb-shape0
+	libxcb-cursor0 libxcb-icccm4 libxcb-keysyms1 libxcb-shape0 libatomic1
 
 .PHONY: demo test benchmarks pictures system
 
