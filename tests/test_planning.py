@@ -11,12 +11,12 @@ from ruleshift.participants import RuleshiftError, read_trials
 
 @pytest.fixture
 def weather(tmp_path):
-    return init_study(tmp_path / "weather", "wpt", {"weather": "banded", "trials": 100}).folder
+    return init_study(tmp_path / "weather", "wpt", {"seed": 1, "weather": "banded", "trials": 100}).folder
 
 
 @pytest.fixture
 def cards(tmp_path):
-    return init_study(tmp_path / "cards", "wcst-human", {"sessions": 1, "trials": 100}).folder
+    return init_study(tmp_path / "cards", "wcst-human", {"seed": 1, "sessions": 1, "trials": 100}).folder
 
 
 def test_the_quick_forecaster_does_as_an_agent_in_the_real_trial_loop(simulated):

@@ -11,8 +11,10 @@ from scipy.special import expit
 
 from ruleshift.analysis.iohmm import builtin_models, fit_participants, load_models
 from ruleshift.analysis.iohmm.agent import IohmmPlayer, Tables
+from ruleshift.analysis.iohmm.objects import fit_object_choice
+from ruleshift.analysis.iohmm.sequences import Sequences
 from ruleshift.analysis.planning.designs import Forecaster, Person
-from ruleshift.analysis.rivals.comparison import Models
+from ruleshift.analysis.rivals.comparison import Models, can_compare
 from ruleshift.analysis.rivals.fitting import limits, to_logits
 from ruleshift.analysis.rivals.playing import Player
 from ruleshift.analysis.wpt.results import TASKS, analyze_wpt
@@ -21,6 +23,7 @@ from ruleshift.experiments.wcst.models import IDEAL, BayesianObserver, LapsingWs
 from ruleshift.experiments.wpt.rules import STRATEGIES
 from ruleshift.participants.errors import RuleshiftError
 from ruleshift.participants.reader import read_task, read_trials
+from ruleshift.stimuli.cards import DIMENSIONS
 
 Agents = str | PathLike[str] | Sequence[str]
 _GUESSER = Forecaster(STRATEGIES[0], 0.0)
@@ -59,11 +62,7 @@ def pilot_populations(path: str | PathLike[str], settings: Settings, group: str 
     """The fits to a pilot's participants, or to each of its two groups."""
     task = "wpt" if isinstance(settings, WptSettings) else "wcst"
     trials = read_task(getattr(read_trials(path, pilots=True, group=group), task), task)
-    members: dict[str, Any] = (
-        _forecasters(trials)
-        if task == "wpt"
-        else {name: Player(IohmmPlayer, Tables.of(model)) for name, model in fit_participants(trials).items()}
-    )
+    members: dict[str, Any] = _forecasters(trials) if task == "wpt" else _sorters(trials)
     if not group:
         return [Population(list(members.values()))]
     groups = trials.groupby("group")["participant"].unique()
@@ -72,6 +71,18 @@ def pilot_populations(path: str | PathLike[str], settings: Settings, group: str 
             f"--group {group}: the pilot has {len(groups)} groups ({', '.join(groups.index)}); expected 2."
         )
     return [Population([members[name] for name in names]) for names in groups]
+
+
+def _sorters(trials: pd.DataFrame) -> dict[str, Player]:
+    """Each picks cards by their own object-choice model, if they had enough trials with a deck like the study's."""
+    models, players = fit_participants(trials), {}
+    for name, own in trials.groupby("participant", sort=False):
+        if name in models:
+            data = Sequences.of(own)
+            same_deck = [*map(len, data.dimensions.values())] == [*map(len, DIMENSIONS.values())]
+            weights = fit_object_choice(models[name], own).coefficients if same_deck and can_compare(data) else None
+            players[name] = Player(IohmmPlayer, Tables.of(models[name], weights))
+    return players
 
 
 def _forecasters(trials: pd.DataFrame) -> dict[str, Person]:
