@@ -80,7 +80,7 @@ def _sorters(trials: pd.DataFrame) -> dict[str, Player]:
         if name in models:
             data = Sequences.of(own)
             same_deck = [*map(len, data.dimensions.values())] == [*map(len, DIMENSIONS.values())]
-            weights = fit_object_choice(models[name], own).coefficients if same_deck and can_compare(data) else None
+            weights = fit_object_choice(models[name], data).coefficients if same_deck and can_compare(data) else None
             players[name] = Player(IohmmPlayer, Tables.of(models[name], weights))
     return players
 
