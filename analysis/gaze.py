@@ -1,5 +1,7 @@
 """The quality of gaze data, and where participants looked. Each function takes what `read_trials` returns."""
 
+from collections import defaultdict
+
 import numpy as np
 import pandas as pd
 
@@ -29,7 +31,7 @@ def gaze_quality(trials: Trials) -> pd.DataFrame:
         precision_deg=("precision_deg", "median"),
     ).reset_index()
     files = table.pop("file").astype(str)
-    done = {str(path): record.get("calibrations", []) for path, record in trials.records.items()}
+    done = defaultdict(list, {str(path): record.get("calibrations", []) for path, record in trials.records.items()})
     table.insert(3, "calibrations", [len(done[file]) for file in files])
     table.insert(4, "validation_error_deg", [done[f][-1]["mean_error_deg"] if done[f] else np.nan for f in files])
     return table.assign(**{outcome: [trials.outcomes[file][outcome] for file in files] for outcome in ABORTS})

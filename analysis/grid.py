@@ -7,6 +7,7 @@ from typing import Any
 
 import pandas as pd
 
+from ruleshift.analysis.differences import Differences
 from ruleshift.analysis.groups import group_labels, listing
 from ruleshift.analysis.iohmm.folds import Fold, assign_folds
 from ruleshift.analysis.iohmm.model import MAX_STATES
@@ -15,6 +16,7 @@ from ruleshift.analysis.iohmm.sequences import MAX_LAG, Sequences
 from ruleshift.analysis.jobs import Batch
 from ruleshift.analysis.progress import Progress, silent
 from ruleshift.analysis.sizes import Sizes, read_sizes
+from ruleshift.analysis.wcst.blocks import session_differences
 from ruleshift.participants.errors import RuleshiftError
 from ruleshift.participants.reader import Paths, Trials, read_task, read_trials
 
@@ -26,6 +28,7 @@ class Grid:
     table: pd.DataFrame
     """A row a fit, as in cross_validation.csv."""
     notes: list[str]
+    differences: Differences
 
     @property
     def summary(self) -> pd.DataFrame:
@@ -36,7 +39,7 @@ class Grid:
 
 
 def cross_validate(
-    paths: Paths | pd.DataFrame,
+    paths: Paths | pd.DataFrame | Trials,
     out: str | PathLike[str] | None = None,
     *,
     states: Sizes = "1-5",
@@ -47,6 +50,7 @@ def cross_validate(
     jobs: int | None = None,
     cluster: Any = None,
     pilots: bool = False,
+    same_people: bool = False,
     progress: Progress = silent,
 ) -> Grid:
     """Fit every participant at every size from independent random starts, and score held-out sessions.
@@ -58,8 +62,9 @@ def cross_validate(
     for name, value, low, high in (("folds", folds, 2, MAX_FOLDS), ("restarts", restarts, 1, MAX_RESTARTS)):
         if not low <= value <= high:
             raise RuleshiftError(f"{name} is {value}; expected {low} to {high}.")
-    read = Trials(paths) if isinstance(paths, pd.DataFrame) else read_trials(paths, pilots=pilots)
-    trials = read_task(read.wcst, "wcst")
+    if not isinstance(paths, pd.DataFrame | Trials):
+        paths = read_trials(paths, pilots=pilots, same_people=same_people)
+    trials, notes = read_task(paths, "wcst")
     cells, too_short = plan(trials, states, lags, folds, restarts, seed)
     if not cells:
         raise RuleshiftError(f"No participant has enough trials for {folds} folds.")
@@ -67,12 +72,17 @@ def cross_validate(
     with Batch(out, "cross_validation", jobs, cluster, progress) as batch:
         table = pd.DataFrame([row for rows in batch.run(cells) for row in rows])
         people = trials.drop_duplicates("participant").set_index("participant")
-        table["group"] = table["participant"].map(group_labels(people))
+        groups = group_labels(people)
+        table["group"] = table["participant"].map(groups)
+        differences = session_differences(trials, groups)
+        table = differences.beside(table)
+        if differences.caution:
+            notes.append(f"Card sorting: {differences.caution}")
         if out is not None:
             from ruleshift.analysis.figures.grid import likelihoods  # matplotlib takes a while to load
 
             batch.write("cross_validation", table, likelihoods(table))
-    return Grid(table, read.notes + _notes(table, too_short))
+    return Grid(table, notes + _notes(table, too_short), differences)
 
 
 def plan(

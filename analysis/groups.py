@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-UNKNOWN = "unknown"
+NO_GROUP = "(no group)"  # for those without a value in the column that makes the groups
 
 
 def group_labels(units: pd.DataFrame, setting: pd.Series | None = None) -> pd.Series:
@@ -13,7 +13,7 @@ def group_labels(units: pd.DataFrame, setting: pd.Series | None = None) -> pd.Se
     """
     labels = units["species"].astype("string")
     if "group" in units:
-        labels = _split(units["group"].astype("string").fillna(UNKNOWN), labels)
+        labels = _split(units["group"].astype("string").fillna(NO_GROUP), labels)
     if setting is not None:
         labels = _split(labels, setting.astype("string"))
     agent = (" " + units["agent"].astype("string")).fillna("").where(units["agent"] != units["species"], "")

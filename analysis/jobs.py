@@ -18,6 +18,7 @@ import pandas as pd
 
 from ruleshift.analysis.progress import Progress, silent
 from ruleshift.participants.errors import RuleshiftError
+from ruleshift.participants.outputs import replacing
 from ruleshift.participants.sheet import write_table
 
 MAX_JOBS = 1024
@@ -85,32 +86,35 @@ def fingerprint(*parts: object) -> str:
 
 
 class Batch:
-    """A command's jobs and files. With `out`, a journal lies there until the block has ended well."""
+    """A command's jobs and files. The files reach `out` together if the block ends well. Until then a journal does."""
 
     def __init__(
         self, out: str | PathLike[str] | None, name: str, jobs: int | None, cluster: Any, progress: Progress
     ) -> None:
+        self._name = name
         self._journal = None if out is None else Path(out, f".{name}.jsonl")
         self._jobs, self._cluster, self._progress = jobs, cluster, progress
+        self._stack = ExitStack()
 
     def __enter__(self) -> "Batch":
+        if self._journal:
+            self._draft = self._stack.enter_context(replacing(self._journal.parent, self._name))
+            (self._draft / "figures").mkdir()
         return self
 
     def run(self, jobs: Sequence[Job]) -> list[Any]:
         with workers(self._jobs, self._cluster) as executor:
-            if self._journal:
-                (self._journal.parent / "figures").mkdir(parents=True, exist_ok=True)
             return run_jobs(jobs, executor, self._journal, self._progress)
 
     def write(self, name: str, table: pd.DataFrame, figure: Any) -> None:
         from ruleshift.analysis.figures.style import save  # matplotlib takes a while to load
 
-        assert self._journal
-        write_table(table, self._journal.with_name(f"{name}.csv"))
-        save(figure, self._journal.parent / "figures" / name)
+        write_table(table, self._draft / f"{name}.csv")
+        save(figure, self._draft / "figures" / name)
 
-    def __exit__(self, error: object, *_: object) -> None:
-        if self._journal and not error:
+    def __exit__(self, *error: Any) -> None:
+        self._stack.__exit__(*error)
+        if self._journal and not error[0]:
             self._journal.unlink()
 
 

@@ -1,6 +1,6 @@
 """The whole analysis: from files to tables, models, figures and the report."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
@@ -24,11 +24,11 @@ from ruleshift.analysis.rivals import CardModel, compare_models
 from ruleshift.analysis.wcst import WcstResults, analyze_wcst, wsls_agent
 from ruleshift.analysis.wpt import WptResults, analyze_wpt
 from ruleshift.experiments.wcst.rules import Criterion
-from ruleshift.participants.reader import Paths, read_trials
+from ruleshift.participants.outputs import replacing
+from ruleshift.participants.reader import Paths, Trials, read_trials
 from ruleshift.participants.sheet import write_table
 
 _FEWEST_FOR_GRID = 20
-_MANIFEST = ".ruleshift-files"
 
 
 @dataclass
@@ -46,9 +46,10 @@ def analyze(
     *,
     models: str | PathLike[str] | None = None,
     criterion: Criterion | str | None = None,
-    group: str | None = None,
+    group: str | Sequence[str] | None = None,
     grid: bool = False,
     pilots: bool = False,
+    same_people: bool = False,
     restarts: int = 0,
     prior: Prior = DEFAULT_PRIOR,
     elemental: bool = False,
@@ -68,11 +69,14 @@ def analyze(
     criterion
         Scores every WCST session by 'human', 'monkey', or one like '5 or 8 of 10'.
     group
-        A column of the registry or the tables, to compare in place of species.
+        A column of the registry or the tables, to compare in place of species. With several, each combination
+        of their values is a group.
     grid
         Adds the cross-validation over states and lag.
     pilots
         Includes the studies' pilot sessions.
+    same_people
+        Takes an ID that is in several studies for one person.
     restarts
         Fits each WCST participant as the paper did: alone, keeping the best of this many random starts.
     prior, elemental, separate
@@ -85,58 +89,61 @@ def analyze(
         As in `cross_validate`, for the comparison of models and the grid.
     """
     stored = None if models is None else load_models(models)
-    trials, out = read_trials(paths, pilots=pilots, group=group), Path(out)
+    trials, out = read_trials(paths, pilots=pilots, group=group, same_people=same_people), Path(out)
+    inputs = [Path(models).resolve()] if models else []
+    # A models.json that is given stays as it is, since it may hold more participants than are analysed.
+    saves_models = len(trials.wcst) > 0 and (out / "models.json").resolve() not in inputs
+    expected = ["report.html", "models.json"] if saves_models else ["report.html"]
+
+    with replacing(out, "analyze", expected=expected, inputs=inputs) as draft:
+        wcst, wpt, sections = None, None, []
+        if len(trials.wcst):
+            wcst = analyze_wcst(trials, stored, criterion, restarts=restarts, seed=seed, progress=progress)
+            shared: dict[str, Any] = {"seed": seed, "jobs": jobs, "cluster": cluster, "progress": progress}
+            sections += _card_sorting_sections(trials, wcst, rivals, criterion, grid, shared)
+            if saves_models:
+                save_models(wcst.models, draft / "models.json")
+        if len(trials.wpt):
+            wpt = analyze_wpt(trials, prior, elemental=elemental, separate=separate, progress=progress)
+            sections.append(wpt_section(wpt))
+        sections += gaze_sections(trials)
+        _write(sections, draft, progress)
+        notes = [*quality_notes(trials.records), *trials.notes, *(note for part in sections for note in part.notes)]
+        notes = list(dict.fromkeys(notes))
+        report = write_report(draft, sections, notes, trials.records, seed)
+    findings = [finding for section in sections for finding in section.findings]
+    return Analysis(out / report.name, wcst, wpt, findings, notes)
+
+
+def _card_sorting_sections(
+    trials: Trials,
+    results: WcstResults,
+    rivals: Iterable[type[CardModel]],
+    criterion: Criterion | str | None,
+    grid: bool,
+    shared: dict[str, Any],
+) -> list[Section]:
+    """`shared` has the options that the comparison of models and the grid have in common."""
+    sections = [wcst_section(results)]
+    if results.restarts is None:
+        sections[0].notes.append("With --models nothing is fitted, so no rival models are compared.")
+    else:
+        compared = compare_models(trials, rivals, criterion=criterion, **shared).grouped_as(results.participants)
+        sections.append(rivals_section(compared, results.differences, results.seed))
+    if grid and trials.wcst.groupby("participant").size().max() < _FEWEST_FOR_GRID:
+        sections[0].notes.append(f"The grid was left out, since no one has {_FEWEST_FOR_GRID} trials.")
+    elif grid:
+        (agent,) = wsls_agent(results.seed).decoded.values()
+        sections.append(grid_section(cross_validate(trials, **shared), cross_validate(Trials(agent.trials), **shared)))
+    for section in sections:
+        section.caution = results.differences.caution
+    return sections
+
+
+def _write(sections: list[Section], out: Path, progress: Progress) -> None:
     for folder in ("tables", "figures"):
-        (out / folder).mkdir(parents=True, exist_ok=True)
-
-    wcst, wpt, sections = None, None, []
-    if len(trials.wcst):
-        wcst = analyze_wcst(trials.wcst, stored, criterion, restarts=restarts, seed=seed, progress=progress)
-        sections.append(wcst_section(wcst))
-        shared: dict[str, Any] = {"seed": seed, "jobs": jobs, "cluster": cluster, "progress": progress}
-        if stored is None:
-            compared = compare_models(trials.wcst, rivals, criterion=criterion, **shared).grouped_as(wcst.participants)
-            sections.append(rivals_section(compared, seed))
-        else:
-            sections[0].notes.append("With --models nothing is fitted, so no rival models are compared.")
-        if grid and trials.wcst.groupby("participant").size().max() < _FEWEST_FOR_GRID:
-            sections[0].notes.append(f"The grid was left out, since no one has {_FEWEST_FOR_GRID} trials.")
-        elif grid:
-            tables = [trials.wcst, *(own.trials for own in wsls_agent(seed).decoded.values())]
-            sections.append(grid_section(*(cross_validate(table, **shared) for table in tables)))
-    if len(trials.wpt):
-        wpt = analyze_wpt(trials.wpt, prior, elemental=elemental, separate=separate, progress=progress)
-        sections.append(wpt_section(wpt))
-    sections += gaze_sections(trials)
-
-    written = _write(sections, out, progress)
-    if models and Path(models).resolve() == (out / "models.json").resolve():
-        written.add("models.json")  # it may hold more participants than were analysed
-    elif wcst:
-        save_models(wcst.models, out / "models.json")
-        written.add("models.json")
-    _remove_stale(out, written)
-    notes = [*quality_notes(trials.records), *trials.notes, *(note for section in sections for note in section.notes)]
-    report = write_report(out, sections, notes, trials.records, seed)
-    return Analysis(report, wcst, wpt, [finding for section in sections for finding in section.findings], notes)
-
-
-def _write(sections: list[Section], out: Path, progress: Progress) -> set[str]:
-    written = set()
+        (out / folder).mkdir()
     for name, table in (item for section in sections for item in section.files.items()):
         write_table(table, out / "tables" / f"{name}.csv")
-        written.add(f"tables/{name}.csv")
     for plate in progress("Drawing")([plate for section in sections for plate in section.plates]):
         save(plate.figure, out / "figures" / plate.name)
-        written |= {f"figures/{plate.name}.png", f"figures/{plate.name}.pdf"}
-    return written
-
-
-def _remove_stale(out: Path, written: set[str]) -> None:
-    """Remove the files that an earlier analysis wrote here and this one did not, and only those."""
-    manifest = out / _MANIFEST
-    earlier = set(manifest.read_text(encoding="utf-8").split()) if manifest.exists() else set()
-    for path in [*out.glob("tables/*"), *out.glob("figures/*"), *out.glob("models.json")]:
-        if path.relative_to(out).as_posix() in earlier - written:
-            path.unlink()
-    manifest.write_text("\n".join(sorted(written)), encoding="utf-8")

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 from ruleshift.cli.console import progress, warn
-from ruleshift.cli.options import Cluster, Inputs, Jobs, Out, Pilots, Seed, StudyFolder
+from ruleshift.cli.options import Cluster, Inputs, Jobs, Out, Pilots, SamePeople, Seed, StudyFolder
 
 if TYPE_CHECKING:
     from ruleshift.analysis.pipeline import Analysis
@@ -36,12 +36,14 @@ def analyze(
         str | None, Option(metavar="C", help="Rescore by human, monkey, or one like '5 or 8 of 10'.")
     ] = None,
     group: Annotated[
-        str | None, Option(metavar="COLUMN", help="Compare this column of participants.csv, not species.")
+        list[str] | None,
+        Option(metavar="COLUMN", help="Compare this column of participants.csv, not species. Several are crossed."),
     ] = None,
     grid: Annotated[
         bool, Option("--grid", help="Add the cross-validation over states and lag. It takes minutes.")
     ] = False,
     pilots: Pilots = False,
+    same_people: SamePeople = False,
     restarts: Annotated[
         int, Option(metavar="N", help="Fit as the paper did: each alone, the best of N random starts.")
     ] = 0,
@@ -70,6 +72,7 @@ def analyze(
             group=group,
             grid=grid,
             pilots=pilots,
+            same_people=same_people,
             restarts=restarts,
             prior=Prior(*prior),
             elemental=elemental,
@@ -93,6 +96,7 @@ def cross_validate(
     jobs: Jobs = None,
     cluster: Cluster = None,
     pilots: Pilots = False,
+    same_people: SamePeople = False,
 ) -> None:
     """Compare sizes of the WCST model on held-out sessions. Run it again to go on after an interruption."""
     from ruleshift.analysis import cross_validate
@@ -108,6 +112,7 @@ def cross_validate(
         jobs=jobs,
         cluster=cluster,
         pilots=pilots,
+        same_people=same_people,
         progress=progress,
     )
     for note in grid.notes:

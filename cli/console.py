@@ -17,13 +17,17 @@ if TYPE_CHECKING:
 
 
 def warn(message: str) -> None:
-    print(message, file=sys.stderr)
+    print(_printable(message), file=sys.stderr)
 
 
 def print_table(table: "pd.DataFrame", if_empty: str = "") -> None:
-    """Control characters, which a cell of the registry could hold, are not passed to the terminal."""
     text = table.to_string(index=False, float_format="{:.4g}".format, na_rep="") if len(table) else if_empty
-    print("".join(char if char.isprintable() or char == "\n" else " " for char in text))
+    print(_printable(text))
+
+
+def _printable(text: str) -> str:
+    """Control characters, which a cell of the registry could hold, are not passed to the terminal."""
+    return "".join(char if char.isprintable() or char == "\n" else " " for char in text)
 
 
 def progress(stage: str) -> Callable[[Sequence[Any]], Iterable[Any]]:

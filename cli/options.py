@@ -9,6 +9,7 @@ StudyFolder = Annotated[Path, Argument(metavar="STUDY", help="The study's folder
 Inputs = Annotated[list[Path], Argument(metavar="PATH...", help="Study folders, session logs or trial tables.")]
 Out = Annotated[Path, Option(metavar="DIR", help="The folder to write to.")]
 Pilots = Annotated[bool, Option("--pilots", help="Include the studies' pilot sessions.")]
+SamePeople = Annotated[bool, Option("--same-people", help="An ID that is in several studies is one person.")]
 Seed = Annotated[int, Option(metavar="S", help="Fixes random starts and resampling.")]
 RigFile = Annotated[Path | None, Option(metavar="FILE", help="In place of rig.toml, where rigs share a study.")]
 Changes = Annotated[

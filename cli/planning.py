@@ -88,6 +88,8 @@ def power(
         cluster=cluster,
         progress=progress,
     )
+    for note in table.attrs["notes"]:
+        warn(f"note: {note}")
     print(f"Power for {table['measure'][0]} by {contrast}, with 95% Monte Carlo intervals:")
     print_table(table[["participants", "trials", "power", "low", "high"]].round(3))
     if untested := table["untested"].max():

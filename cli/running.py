@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from ruleshift.cli.console import print_table, progress, when_input_closes, yield_the_processor
+from ruleshift.cli.console import print_table, progress, warn, when_input_closes, yield_the_processor
 from ruleshift.cli.options import Changes, RigFile, StudyFolder, parsed
 
 
@@ -74,6 +74,8 @@ def status(study: StudyFolder) -> None:
     from ruleshift.experiments import status
 
     found = status(study)
+    for note in found.notes:
+        warn(f"note: {note}")
     print_table(found.participants, "No one has taken part yet.")
     if len(found.balance):
         print()

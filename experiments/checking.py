@@ -11,8 +11,8 @@ from ruleshift.experiments.devices.rig import open_rig
 from ruleshift.experiments.launch import SCRIPTS, to_stderr
 from ruleshift.experiments.session import Rig
 from ruleshift.experiments.study import Changes, Study, load_study
+from ruleshift.participants.enrolment import Enrolment
 from ruleshift.participants.errors import RuleshiftError
-from ruleshift.participants.registry import Registry
 from ruleshift.stimuli.scene import Scene
 
 MAX_REWARDS = 200
@@ -56,10 +56,11 @@ def check(
 
 
 def _check_registry(study: Study, participant: str | None) -> None:
-    registry = Registry(study.folder)
+    enrolment = Enrolment(study.folder, study.cells)
     if participant:
-        registry.check(participant, "real")
-    registry.places("real", study.cells)
+        enrolment.check(participant, "real")
+    enrolment.places("real")
+    registry = enrolment.registry
     for name, entry in registry.entries.items():
         registry.excluded_sessions(name)
         if entry.get("settings"):

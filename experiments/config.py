@@ -1,6 +1,7 @@
 """Reading settings from TOML and from KEY=VALUE pairs, with errors that name the key."""
 
 import difflib
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, TypeVar, get_args
@@ -32,7 +33,10 @@ def flatten(values: Mapping[str, Any], prefix: str = "") -> Values:
     flat: Values = {}
     for key, value in values.items():
         name = prefix + key.lower()
-        flat |= flatten(value, f"{name}.") if isinstance(value, Mapping) else {name: value}
+        found = flatten(value, f"{name}.") if isinstance(value, Mapping) else {name: value}
+        if twice := found.keys() & flat.keys():
+            raise RuleshiftError(f"{min(twice)} is set twice. Keep one of the two.")
+        flat |= found
     return flat
 
 
@@ -90,6 +94,10 @@ def edit(document: tomlkit.TOMLDocument, changes: Values) -> str:
 
 
 def _parse(key: str, text: str, current: object) -> Any:
+    if not isinstance(current, str | list) and re.fullmatch(r"\s*[1-9]\d*,\d+\s*", text):
+        raise RuleshiftError(
+            f"--set {key}: {text.strip()} could be two numbers or one. Give one, with a point for decimals, as in 1.5."
+        )
     try:
         value = tomlkit.value(mend_value(text.strip())).unwrap()
     except TOMLKitError:

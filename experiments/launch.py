@@ -12,14 +12,17 @@ from pathlib import Path
 from ruleshift.experiments import dialog, run_wcst, run_wpt
 from ruleshift.experiments.devices.checks import Finding
 from ruleshift.experiments.devices.rig import NEEDS_LAB, open_rig
+from ruleshift.experiments.provenance import check_same_kind
 from ruleshift.experiments.session import Script, Session
 from ruleshift.experiments.standing import counted_sessions
 from ruleshift.experiments.study import Changes, Study, load_study
 from ruleshift.participants.allocation import Entry
+from ruleshift.participants.enrolment import Enrolment, locked_enrolment
 from ruleshift.participants.errors import RuleshiftError
 from ruleshift.participants.log import SessionLog
 from ruleshift.participants.records import Source, at_the_rig, is_finished, read_record, sessions_of
-from ruleshift.participants.registry import Registry, locked_registry
+from ruleshift.participants.registry import Registry
+from ruleshift.participants.rescue import take_back
 from ruleshift.participants.rows import close_session
 
 SCRIPTS = {"wcst": run_wcst.SCRIPT, "wpt": run_wpt.SCRIPT}
@@ -67,33 +70,53 @@ def run(
         )
         participant, pilot, ask = values["Participant"], values["Pilot"], _ask_in_dialog
     source: Source = "pilot" if pilot else "real"
-    name = Registry(study.folder).check(participant, source)
+    name = Enrolment(study.folder, study.cells).check(participant, source)
+    _take_back(study, warn)
     with ExitStack() as stack:
         stack.enter_context(at_the_rig(study.folder, name))
         unfinished, resume = _unfinished(study, name, pilot, resume, ask)
         resumed = unfinished if resume else None
         study = load_study(folder, changes, participant=name, rig=rig, record=read_record(resumed) if resumed else None)
-        _admit(study, Registry(study.folder), name, source, resumed)  # refuse before a window opens
+        _admit(study, Enrolment(study.folder, study.cells), name, source, resumed)  # refuse before a window opens
+        script = script or SCRIPTS[study.task]
+        if resumed:
+            check_same_kind(read_record(resumed), script.describe())
         _need_psychopy()
         if study.settings.uses_gaze if live is None else live:
             stack.enter_context(_live_page(study, name))
-        script = script or SCRIPTS[study.task]
         screens, findings = script.screens(study.settings), list[Finding]()
         opened, equipment = stack.enter_context(open_rig(study, screens, findings, warn))
         _pass_verdict(findings, pilot, study.settings.uses_gaze and not equipment.tracker, warn)
-        with locked_registry(study.folder) as registry:
-            entry = _admit(study, registry, name, source, resumed)
-            if not pilot:
-                registry.add([entry])
+        with locked_enrolment(study.folder, study.cells) as enrolment:
+            entry = _admit(study, enrolment, name, source, resumed)
             if unfinished and not resumed:
                 close_session(unfinished)
+            _register(enrolment, [] if pilot else [entry], warn)
             session = Session(study, opened, entry, source, script, resumed)
         try:
             session.play(screens)
         finally:
             for path, copy in session.log.rescued.items():
-                warn(f"{path} could not be completed. Its whole content is in {copy}: copy that over it.")
+                warn(
+                    f"{path} could not be completed, and its whole content is in {copy}. Once the study can be "
+                    "written again, `ruleshift status` on this computer takes it back."
+                )
     return session.log
+
+
+def _take_back(study: Study, warn: Callable[[str], None]) -> None:
+    notes: list[str] = []
+    take_back(study.folder, notes)
+    for note in notes:
+        warn(note)
+
+
+def _register(enrolment: Enrolment, entries: list[Entry], warn: Callable[[str], None]) -> None:
+    """A registry that cannot be written does not keep a participant waiting, since the record holds the same."""
+    try:
+        enrolment.save(entries)
+    except RuleshiftError as error:
+        warn(f"{error} The session's record keeps its conditions, and a later session will add them there.")
 
 
 def _need_psychopy() -> None:
@@ -135,18 +158,18 @@ def _ask_in_dialog(news: str) -> bool:
     return dialog.ask(news, {"Now": ["Resume it", "Close it, and start a new one"]})["Now"] == "Resume it"
 
 
-def _admit(study: Study, registry: Registry, name: str, source: Source, resumed: Path | None) -> Entry:
-    registry.check(name, source)
-    settings, done = study.settings, sum(map(is_finished, counted_sessions(registry, name).values()))
+def _admit(study: Study, enrolment: Enrolment, name: str, source: Source, resumed: Path | None) -> Entry:
+    enrolment.check(name, source)
+    settings, done = study.settings, sum(map(is_finished, counted_sessions(enrolment.registry, name).values()))
     if resumed:
-        entry = registry.entries.get(name) or {"participant": name, "species": settings.species, "source": source}
+        entry = enrolment.entries.get(name) or {"participant": name, "species": settings.species, "source": source}
         return entry | read_record(resumed)["conditions"]
     if source == "real" and 0 < settings.sessions <= done:
         raise RuleshiftError(
             f"{name!r} has completed {done} of {settings.sessions} sessions. For a new participant, use a new "
             f"ID; for one more session, add --set sessions={done + 1}."
         )
-    return registry.allocate([name], settings.species, source, study.cells, settings.seed)[0]
+    return enrolment.allocate([name], settings.species, source, settings.seed)[0]
 
 
 def _pass_verdict(findings: list[Finding], pilot: bool, blind: bool, warn: Callable[[str], None]) -> None:

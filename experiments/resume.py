@@ -11,7 +11,7 @@ from typing import Any
 from ruleshift.experiments.devices import Choice, Display, Responder
 from ruleshift.experiments.wpt.rules import WEATHER
 from ruleshift.participants.errors import RuleshiftError
-from ruleshift.participants.rows import Row
+from ruleshift.participants.rows import Row, same_value
 from ruleshift.participants.table import is_read
 from ruleshift.stimuli.scene import Scene
 
@@ -41,7 +41,8 @@ class Replay:
         """Take the logged row that the script has just made again."""
         logged = self.waiting.popleft()
         for column, value in row.items():
-            if is_read(column) and column != "rt_s" and logged[column] != ("" if value is None else str(value)):
+            is_compared = is_read(column) and column != "rt_s"
+            if is_compared and not same_value(logged[column], "" if value is None else str(value)):
                 raise RuleshiftError(
                     f"The session cannot be resumed: attempt {logged['attempt']} has {column} {logged[column]!r} in "
                     f"the log, and the script now gives {value!r}. One of them has changed. --close starts a new "

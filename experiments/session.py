@@ -13,15 +13,17 @@ import numpy as np
 
 from ruleshift.experiments.devices import Choice, Display, Responder, Stopped
 from ruleshift.experiments.devices.instrument import Instrument
+from ruleshift.experiments.provenance import describe_script
 from ruleshift.experiments.resume import ANSWERED, Replay
 from ruleshift.experiments.screens import Screens
 from ruleshift.experiments.study import Study
 from ruleshift.participants.allocation import Entry
+from ruleshift.participants.declarations import tie_scores_to_replies
 from ruleshift.participants.durable import UnsavedError
 from ruleshift.participants.errors import RuleshiftError
 from ruleshift.participants.gaze import latest_gaze
 from ruleshift.participants.log import SessionLog
-from ruleshift.participants.records import Source, beside
+from ruleshift.participants.records import Record, Source, beside
 from ruleshift.participants.rows import Row, count_trials
 from ruleshift.participants.seeds import random_stream
 from ruleshift.stimuli.scene import Scene
@@ -50,6 +52,9 @@ class Script(NamedTuple):
     screens: Callable[[Any], Screens]
     play: Callable[["Session", Any, Any], None]
 
+    def describe(self) -> Record:
+        return describe_script(self.play, self.screens)
+
 
 class Session:
     def __init__(
@@ -73,7 +78,10 @@ class Session:
             "rig": study.rig.model_dump(),
             "timing": rig.quality,
             "versions": _versions(),
+            "script": script.describe(),
         }
+        if resume:
+            tie_scores_to_replies(study.folder, resume)
         own = [column for instrument in rig.instruments for column in instrument.columns]
         columns = [*_FIRST, *script.columns, *_LAST[:-1], *own, _LAST[-1]]
         self.log = SessionLog(study.folder, entry["participant"], study.task, source, columns, details, resume)

@@ -1,5 +1,6 @@
 """Filling a study with simulated participants, who go through the real trial loops."""
 
+import shutil
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from itertools import count, islice
@@ -11,23 +12,25 @@ import numpy as np
 from ruleshift.experiments.agent import Agent
 from ruleshift.experiments.devices.virtual import VirtualRig
 from ruleshift.experiments.launch import SCRIPTS
+from ruleshift.experiments.screens import Screens
 from ruleshift.experiments.session import Rig, Session
 from ruleshift.experiments.settings import Settings, WptSettings
-from ruleshift.experiments.study import Changes, load_study
+from ruleshift.experiments.study import Changes, Study, load_study
 from ruleshift.experiments.wcst.agents import RandomCard, WinStayLoseShift
 from ruleshift.experiments.wcst.models import IDEAL, RIVALS, BayesianObserver
 from ruleshift.experiments.wpt.agents import Learner, RandomWeather
 from ruleshift.experiments.wpt.rules import STRATEGIES
 from ruleshift.participants.allocation import Entry
 from ruleshift.participants.declarations import save_scores
+from ruleshift.participants.enrolment import Enrolment, locked_enrolment
 from ruleshift.participants.errors import RuleshiftError
 from ruleshift.participants.ids import check_id, likeness
 from ruleshift.participants.records import participant_folders
-from ruleshift.participants.registry import locked_registry
 from ruleshift.participants.seeds import random_stream
 
 MAX_PARTICIPANTS = 20_000
 MAX_TRIALS = 50_000_000
+_LONGEST_WAIT_S = 24 * 3600  # for another simulation in the same study
 MakeAgent = Callable[[np.random.Generator], Agent]
 
 
@@ -67,26 +70,43 @@ def simulate(
     if (trials := participants * sessions * settings.trials) > MAX_TRIALS:
         raise RuleshiftError(f"That would be {trials:,} trials; the limit is {MAX_TRIALS:,}.")
 
-    with locked_registry(study.folder) as registry:
-        if any(entry["source"] != "simulated" for entry in registry.entries.values()):
+    # The lock is held throughout, so that the registry can get a row for just those who were simulated to the end.
+    with locked_enrolment(study.folder, study.cells, wait_s=_LONGEST_WAIT_S) as enrolment:
+        if any(entry["source"] != "simulated" for entry in enrolment.entries.values()):
             raise RuleshiftError(f"{study.folder} has real participants. Simulate in a study of its own.")
-        taken = {likeness(name) for name in [*registry.entries, *(p.name for p in participant_folders(study.folder))]}
+        taken = {likeness(name) for name in [*enrolment.entries, *(p.name for p in participant_folders(study.folder))]}
         free = (name for number in count(1) if likeness(name := check_id(f"{agent}-{number:03}")) not in taken)
-        names = list(islice(free, participants))
-        entries = registry.allocate(names, settings.species, "simulated", study.cells, settings.seed)
-        registry.add(entries)
+        entries = enrolment.allocate(list(islice(free, participants)), settings.species, "simulated", settings.seed)
+        screens = script.screens(settings)
+        played: dict[str, dict[Path, bool]] = {}
+        try:
+            for entry in progress(entries):
+                played[entry["participant"]] = _play(study, screens, entry, agent, make_agent)
+        finally:
+            for entry in entries[len(played) : len(played) + 1]:  # the one who was interrupted
+                shutil.rmtree(study.folder / "data" / entry["participant"], ignore_errors=True)
+            Enrolment(study.folder, study.cells).save(entries[: len(played)])
+            scores = {
+                (log.stem, task): int(declares)
+                for entry in entries[: len(played)]
+                for log, declares in played[entry["participant"]].items()
+                for task in entry.get("tasks", "").split()
+            }
+            if scores:
+                save_scores(study.folder, scores)
+    return [log for logs in played.values() for log in logs]
 
-    screens = script.screens(settings)
+
+def _play(study: Study, screens: Screens, entry: Entry, agent: str, make_agent: MakeAgent) -> dict[Path, bool]:
+    """All of one participant's sessions. Returns each log, and whether its player would state the weather's rule."""
+    settings, script = study.settings, SCRIPTS[study.task]
     hold_s = settings.gaze.hold_s if settings.response == "gaze" else 0
-    logs, scores = [], {}
-    for entry in progress(entries):
-        rng = random_stream(settings.seed, entry["participant"], "agent")
-        for _ in range(sessions):
-            rig = VirtualRig(player := make_agent(rng), hold_s)
-            session = Session(study, Rig(rig, rig, {"timed_by": "simulation"}), entry, "simulated", script, agent=agent)
-            session.play(screens)
-            logs.append(session.log.path)
-            scores.update({(logs[-1].stem, task): int(player.declares) for task in entry.get("tasks", "").split()})
-    if scores:
-        save_scores(study.folder, scores)
+    rng = random_stream(settings.seed, entry["participant"], "agent")
+    logs = {}
+    for _ in range(settings.sessions or 1):
+        player = make_agent(rng)
+        rig = VirtualRig(player, hold_s)
+        session = Session(study, Rig(rig, rig, {"timed_by": "simulation"}), entry, "simulated", script, agent=agent)
+        session.play(screens)
+        logs[session.log.path] = player.declares
     return logs

@@ -7,10 +7,19 @@ from pathlib import Path
 import pandas as pd
 
 from ruleshift.experiments.study import Study, load_study
-from ruleshift.participants.errors import RuleshiftError
-from ruleshift.participants.records import Record, Source, at_the_rig, is_finished, participant_folders, sessions_of
-from ruleshift.participants.registry import Registry, why_left_out
-from ruleshift.participants.rows import count_trials, parse_rows, whole_lines
+from ruleshift.participants.enrolment import Enrolment
+from ruleshift.participants.records import (
+    InSessionError,
+    Record,
+    Source,
+    at_the_rig,
+    is_finished,
+    participant_folders,
+    sessions_of,
+)
+from ruleshift.participants.registry import Registry
+from ruleshift.participants.rescue import take_back
+from ruleshift.participants.rows import count_trials, read_rows
 
 
 @dataclass
@@ -21,24 +30,31 @@ class Status:
     """For each cell of the design, those `enrolled` and those `finished`. Empty if there is one cell."""
     newcomer: dict[str, str]
     """The conditions that the next new participant will get."""
+    notes: list[str]
+    """What was rescued and has been taken back, and who has sessions but no row."""
 
 
 def status(folder: str | PathLike[str]) -> Status:
     study = load_study(folder)
-    registry, factors = Registry(study.folder), list(study.cells[0])
-    names = dict.fromkeys([*registry.entries, *(path.name for path in participant_folders(study.folder))])
+    notes: list[str] = []
+    take_back(study.folder, notes)
+    enrolment, factors = Enrolment(study.folder, study.cells), list(study.cells[0])
+    registry = enrolment.registry
+    if unlisted := [name for name in enrolment.entries if registry.listed_as(name) not in registry.entries]:
+        notes.append(f"{registry.path.name} has no row for {', '.join(unlisted)}. Their records stand in for it.")
+    names = dict.fromkeys([*enrolment.entries, *(path.name for path in participant_folders(study.folder))])
     people = pd.DataFrame(
-        [_progress(study, registry, name) for name in names],
+        [_progress(study, enrolment, name) for name in names],
         columns=["participant", "source", *factors, "sessions", "trials", "pilots", "last", "next"],
     )
     source: Source = "simulated" if set(people["source"]) - {""} == {"simulated"} else "real"
-    places, done = registry.places(source, study.cells), people[people["next"] == "done"]
+    places, done = enrolment.places(source), people[people["next"] == "done"]
     balance = [
         cell | {"enrolled": places.count(cell), "finished": (done[factors] == pd.Series(cell)).all(axis=1).sum()}
         for cell in study.cells
         if len(study.cells) > 1
     ]
-    return Status(people, pd.DataFrame(balance), places.take({}, study.settings.seed) or {})
+    return Status(people, pd.DataFrame(balance), places.take({}, study.settings.seed) or {}, notes)
 
 
 def counted_sessions(registry: Registry, participant: str) -> dict[Path, Record]:
@@ -47,11 +63,11 @@ def counted_sessions(registry: Registry, participant: str) -> dict[Path, Record]
     return {log: record for log, record in records.items() if record["session"] not in excluded}
 
 
-def _progress(study: Study, registry: Registry, name: str) -> dict[str, object]:
-    entry, records = registry.entries.get(name, {}), counted_sessions(registry, name)
+def _progress(study: Study, enrolment: Enrolment, name: str) -> dict[str, object]:
+    entry, records = enrolment.entries.get(name, {}), counted_sessions(enrolment.registry, name)
     wanted = (load_study(study.folder, participant=name) if entry.get("settings") else study).settings.sessions
     done, last = sum(map(is_finished, records.values())), [{}, *records.values()][-1]
-    if reason := why_left_out(entry):
+    if reason := enrolment.registry.why_left_out(name):
         coming = reason
     elif last and not last["ended"] and _is_running(study, name):
         coming = f"session {last['session']} is running"
@@ -71,14 +87,14 @@ def _progress(study: Study, registry: Registry, name: str) -> dict[str, object]:
 
 
 def _trials(log: Path) -> int:
-    return count_trials(parse_rows(whole_lines(log.read_bytes())))
+    return count_trials(read_rows(log))
 
 
 def _is_running(study: Study, name: str) -> bool:
     try:
         with at_the_rig(study.folder, name, wait_s=0):
             return False
-    except RuleshiftError:
+    except InSessionError:
         return True
     except OSError:  # a copy that cannot be written
         return False

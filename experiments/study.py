@@ -20,6 +20,8 @@ from ruleshift.participants.registry import FILE_NAME, Registry, create_registry
 from ruleshift.participants.toml import read_toml
 
 Changes = Mapping[str, Any]
+_STUDY_KEYS = {*config.keys_of(WcstSettings), *config.keys_of(WptSettings)}
+_RIG_KEYS = set(config.keys_of(RigSettings))
 
 
 @dataclass(frozen=True)
@@ -59,9 +61,8 @@ def init_study(folder: str | PathLike[str], protocol: str, changes: Changes | No
             raise RuleshiftError(f"{folder / name} exists already. Edit it, or choose another folder.")
     study, changed = _build(folder, {"protocol": protocol}, {}, {"seed": secrets.randbelow(10**9), **(changes or {})})
     folder.mkdir(parents=True, exist_ok=True)
-    rig_keys = set(config.keys_of(RigSettings))
     for name, template in (("study", study.settings.protocol), ("rig", "rig")):
-        own = {key: value for key, value in changed.items() if (key in rig_keys) == (name == "rig")}
+        own = {key: value for key, value in changed.items() if (key in _RIG_KEYS) == (name == "rig")}
         (folder / f"{name}.toml").write_text(config.edit(protocols.template(template), own), encoding="utf-8")
     create_registry(folder, list(study.cells[0]))
     return study
@@ -84,18 +85,19 @@ def load_study(
     if not (folder / "study.toml").is_file():
         raise RuleshiftError(f"{folder} has no study.toml. Make a study with `ruleshift init`.")
     rig_file = Path(rig) if rig else folder / "rig.toml"
-    stored = record["settings"] if record else read_toml(folder / "study.toml")
+    stored = record["settings"] if record else read_toml(folder / "study.toml", _STUDY_KEYS)
     values = {key: value for key, value in config.flatten(stored).items() if value is not None}
-    build = partial(_build, folder, values, config.flatten(read_toml(rig_file)), rig_file=rig_file)
+    build = partial(_build, folder, values, config.flatten(read_toml(rig_file, _RIG_KEYS)), rig_file=rig_file)
     study, own = build({})[0] if participant or record else None, {}
-    if participant and (cell := (registry := Registry(folder)).entries.get(participant, {}).get("settings")):
+    registry = Registry(folder) if participant else None
+    if participant and registry and (cell := registry.entries.get(registry.listed_as(participant), {}).get("settings")):
         try:
             own = config.parse_pairs(pair for pair in re.split(r"[;\n]|,(?=\s*[\w.]+\s*=)", cell) if pair.strip())
             build(own)
         except RuleshiftError as error:
             raise RuleshiftError(str(error).replace("--set", registry.where(participant, "settings"))) from None
     if record:  # the participant's settings for the design are in the record, but those for the rig are not
-        own = {key: value for key, value in build(own)[1].items() if key in set(config.keys_of(RigSettings))}
+        own = {key: value for key, value in build(own)[1].items() if key in _RIG_KEYS}
     changed = build({**own, **(changes or {})})[0]
     if record and study and changed.settings != study.settings:
         raise RuleshiftError("--set: a resumed session keeps the design that it began with. Only the rig's can change.")

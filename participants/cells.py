@@ -11,7 +11,13 @@ import pandas as pd
 from ruleshift.participants.errors import RuleshiftError
 
 MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "none", "null"})
-_FLAGS = {"true": 1, "yes": 1, "false": 0, "no": 0}
+# As people type them, and as spreadsheets write TRUE and FALSE in the user's language.
+_YES = """true yes vrai oui wahr ja verdadero sí si vero sì verdadeiro sim waar sant sann sand tosi kyllä prawda tak
+    pravda ano igaz igen doğru evet истина да так αληθές ναι 是 はい 예 네 כן نعم"""
+_NO = """false no faux non falsch nein falso não nao onwaar nee falskt usann falsk nej nei epätosi ei fałsz nie
+    nepravda ne hamis nem yanlış yanliş hayır hayir ложь нет ні ψευδές όχι 否 いいえ 아니오 아니요 לא لا"""
+YES = frozenset(_YES.casefold().split())
+NO = frozenset(_NO.casefold().split())
 
 
 def refuse(table: pd.DataFrame, bad: npt.ArrayLike, problem: Callable[[Any], str]) -> None:
@@ -73,7 +79,9 @@ def whole(low: int, high: int) -> Callable[[str], int]:
 
 
 def flag(text: str) -> int:
-    return _FLAGS[text] if text in _FLAGS else whole(0, 1)(text)
+    if text in YES:
+        return 1
+    return 0 if text in NO else whole(0, 1)(text)
 
 
 def label(text: str) -> str:
@@ -84,6 +92,17 @@ def label(text: str) -> str:
         return str(whole(0, 10**15)(text))
     except ValueError:
         return text
+
+
+def as_typed(value: object) -> str:
+    """A number, truth value or date as a cell of a text file would hold it. A missing value is empty."""
+    if isinstance(value, str):
+        return value
+    if pd.isna(value):
+        return ""
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    return str(value)
 
 
 def one_of(table: pd.DataFrame, column: str, options: Sequence[str], *, optional: bool = False) -> pd.Series:

@@ -13,6 +13,7 @@ from ruleshift.participants.errors import RuleshiftError
 
 MAX_FEATURES = 200
 _ENOUGH_TO_SEE_ALL = 100  # choices, after which a rule that was never chosen is taken for a typing error
+_ENOUGH_TO_SEE_ONE = 30
 _RARE = 0.02  # of a participant's choices
 _PLACES = re.compile(r"(card|object|option|item|stim(ulus)?|image|key|side|pos(ition)?|loc(ation)?|index|idx)(_.*)?")
 
@@ -107,6 +108,8 @@ def _check_choices(table: pd.DataFrame, known: list[str]) -> None:
     if np.count_nonzero(given) >= _ENOUGH_TO_SEE_ALL:
         allowed = ", ".join(known)
         refuse(table, ~table["rule"].isin(known), lambda row: f"rule is {row.rule!r}; expected one of {allowed}.")
+    elif np.count_nonzero(given) >= _ENOUGH_TO_SEE_ONE and not table["rule"].isin(known).any():
+        refuse(table, given > 0, lambda row: f"rule is {row.rule!r}, and no rule is a feature: {', '.join(known)}.")
     for first, second in combinations(chosen.T, 2):
         refuse(table, first == second, lambda _: "two dimensions have a feature of the same name. Rename them.")
     refuse(

@@ -2,16 +2,29 @@
 
 import csv
 import io
+import re
+import secrets
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import datetime
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from ruleshift.participants.durable import AppendOnlyFile, Safeguard, UnsavedError, replace_file
 from ruleshift.participants.errors import RuleshiftError
-from ruleshift.participants.records import FORMAT, Record, Source, beside, encode_record, next_log, read_record
-from ruleshift.participants.rows import Row, count_trials, parse_rows, read_side_file, whole_lines
+from ruleshift.participants.ids import likeness
+from ruleshift.participants.records import (
+    FORMAT,
+    Record,
+    Source,
+    beside,
+    encode_record,
+    next_log,
+    read_record,
+    write_record,
+)
+from ruleshift.participants.rescue import missing_part
+from ruleshift.participants.rows import Row, count_trials, read_columns_and_rows, read_rows, whole_lines
 
 EVENT_COLUMNS = ("attempt", "epoch", "onset_s", "dropped_frames")
 ACTION_COLUMNS = ("attempt", "action", "time_s", "value")
@@ -43,13 +56,14 @@ class SessionLog:
             self._take_number(study, participant, task, source)
         identity = {"participant": participant, "session": self.session, "source": source}
         self._blank_row = dict.fromkeys(columns) | identity
-        header = _encode([list(self._blank_row)], ",")
         if resume:
-            self._reopen(header)
+            self._reopen()
         else:
-            self._trials.content += header
+            self._trials.content += _encode([list(self._blank_row)], ",")
             self.record = {"ruleshift_format": FORMAT, "task": task, **identity, **details, "started": _now()}
+        self.record["study"] = str(study.resolve())
         if source != "simulated":
+            self.record.setdefault("id", secrets.token_hex(8))
             self._protect(new=not resume)
         if resume:
             news = {"at": _now(), "after": self.record["ended"] or "killed"}
@@ -57,6 +71,7 @@ class SessionLog:
                 *self.record.get("resumed", []),
                 news | {key: details.get(key) for key in ("rig", "timing", "versions")},
             ]
+            self._note_script(details.get("script"))
             self.record = {
                 key: value for key, value in self.record.items() if key not in ("finished", "closed", "reward_ml")
             }
@@ -73,7 +88,7 @@ class SessionLog:
 
     def so_far(self) -> tuple[list[Row], list[Row], list[Row]]:
         """The rows, the events and the actions."""
-        return parse_rows(self._trials.content), *(parse_rows(file.content, "\t") for file in self._files[1:])  # type: ignore[return-value]
+        return read_rows(self.path), read_rows(self._events.path), read_rows(self._actions.path)
 
     def write(self, row: Mapping[str, Any]) -> None:
         cells = self._blank_row | dict(row)
@@ -123,22 +138,34 @@ class SessionLog:
                 if next_log(study, participant, task, source)[1] == self.path:
                     raise
 
-    def _reopen(self, header: bytes) -> None:
-        content = whole_lines(self.path.read_bytes())
-        if not content.startswith(header):
+    def _reopen(self) -> None:
+        if missing := missing_part(self.path, self.record):
             raise RuleshiftError(
-                f"{self.path} cannot be resumed: its columns are not this session's. Another script wrote it, or a "
-                "spreadsheet has saved over it. Use that script, or close the session with --close."
+                f"{self.path} cannot be resumed yet: {missing}. Make room on the study's disk, and run this or "
+                "`ruleshift status` on that computer. If the copy is lost, --close starts a new session."
             )
-        if (copy := self.record.get("rescued_log")) and Path(copy).exists():
-            rescued = Path(copy).read_bytes()
-            content = rescued if rescued.startswith(content) else content
-        if (count := count_trials(parse_rows(content))) < self.record.get("trials", 0):
+        columns, rows = read_columns_and_rows(self.path)
+        if absent := [name for name in self._blank_row if name not in columns]:
+            raise RuleshiftError(
+                f"{self.path} cannot be resumed: it has no column {absent[0]}. Another script wrote it, or the column "
+                "was deleted. Use that script, or close the session with --close."
+            )
+        if (count := count_trials(rows)) < self.record.get("trials", 0):
             raise RuleshiftError(
                 f"{self.path} cannot be resumed: it has {count} trials, but its session wrote {self.record['trials']}. "
                 "Restore it, or close the session with --close."
             )
-        self._trials = self._open(self.path, content)
+        self._blank_row |= {name: None for name in columns if name not in self._blank_row}  # someone's own
+        for row in rows:
+            if likeness(row["participant"]) == likeness(self.record["participant"]):
+                row["participant"] = self.record["participant"]
+        self._trials = self._open(self.path, _content(self.path, list(self._blank_row), rows, ","))
+
+    def _note_script(self, script: Record | None) -> None:
+        """A session may be resumed with a script that has been mended since. The record then holds both."""
+        scripts = [self.record.get("script"), *self.record.get("later_scripts", ())]
+        if script and (scripts[-1] or {}).get("sha256") != script["sha256"]:
+            self.record["later_scripts"] = [*scripts[1:], script]
 
     def _open(self, path: Path, earlier: bytes | None = None) -> AppendOnlyFile:
         self._files.append(AppendOnlyFile(path, earlier))
@@ -146,12 +173,12 @@ class SessionLog:
 
     def _protect(self, new: bool) -> None:
         try:
-            self._safeguard = Safeguard(self.path.with_name(f".{self.path.stem}.reserve"))
+            self._safeguard = Safeguard(self.path, self.record["id"])
             self._trials.sync()
-            self._events, self._actions = (
-                self._open(path, read_side_file(path))
-                for path in (beside(self.path, "events"), beside(self.path, "actions"))
-            )
+            self._events = self._open_beside("events", EVENT_COLUMNS)
+            self._actions = self._open_beside("actions", ACTION_COLUMNS)
+            if new:  # the study must have the session's ID, to know a rescue folder by
+                write_record(self.path, self.record | {"ended": None})
         except OSError as error:
             for file in self._files:
                 file.close()
@@ -160,9 +187,14 @@ class SessionLog:
             raise RuleshiftError(
                 f"The session was not started: cannot write in {self.path.parent} ({error.strerror})."
             ) from error
-        for file, columns in ((self._events, EVENT_COLUMNS), (self._actions, ACTION_COLUMNS)):
-            if not file.content:
-                self._append(file, _encode([columns], "\t"))
+
+    def _open_beside(self, kind: Literal["events", "actions"], columns: Sequence[str]) -> AppendOnlyFile:
+        path = beside(self.path, kind)
+        file = self._open(path, _content(path, columns, read_rows(path), "\t") if path.exists() else None)
+        if not file.content:
+            file.content += _encode([columns], "\t")
+            file.flush()
+        return file
 
     def _append(self, file: AppendOnlyFile, lines: bytes, sync: bool = False) -> None:
         file.content += lines
@@ -178,6 +210,14 @@ class SessionLog:
         except UnsavedError as error:
             unsaved = f" This is not on disk, so copy it from here:\n{news.decode()}" if news else ""
             raise UnsavedError(f"{error} The session has stopped.{unsaved}") from error
+
+
+def _content(path: Path, columns: Sequence[str], rows: list[Row], separator: str) -> bytes:
+    """The file's whole lines. If a spreadsheet has saved it in another form, the same rows in ours."""
+    data = path.read_bytes()
+    whole = whole_lines(data) if separator == "," else data[: data.rfind(b"\n") + 1]
+    ours = _encode([columns, *([row.get(name) for name in columns] for row in rows)], separator)
+    return whole if re.sub(rb"\.0\b", b"", whole) == re.sub(rb"\.0\b", b"", ours) else ours
 
 
 def _encode(rows: Iterable[Iterable[object]], separator: str) -> bytes:

@@ -1,20 +1,27 @@
 """Reading studies, logs and other labs' tables into one trial table a task."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from os import PathLike
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
-from ruleshift.participants.cells import convert
+from ruleshift.participants import sheet
+from ruleshift.participants.deck import false_dimensions
+from ruleshift.participants.declarations import read_scores
 from ruleshift.participants.errors import RuleshiftError
-from ruleshift.participants.files import FileReader, find_files
-from ruleshift.participants.ids import likeness, tidy_id
-from ruleshift.participants.records import Record, study_of
-from ruleshift.participants.table import tidy_wcst, tidy_wpt
+from ruleshift.participants.files import Table, read_tables
+from ruleshift.participants.finding import TABLES, files_under
+from ruleshift.participants.frames import check_frame
+from ruleshift.participants.gate import Gate
+from ruleshift.participants.joining import join_tables, script_columns
+from ruleshift.participants.other_designs import refuse_other_designs
+from ruleshift.participants.records import Record, enclosing_folders, is_study, named_session, read_record
+from ruleshift.participants.rescue import take_back
+from ruleshift.participants.table import NO_GROUP, is_read, task_of
 
 Paths = str | PathLike[str] | Iterable[str | PathLike[str]]
 
@@ -33,107 +40,162 @@ class Trials:
     """What was left out, and why."""
 
 
-def read_trials(paths: Paths, *, pilots: bool = False, group: str | None = None) -> Trials:
-    """Read study folders, session logs and trial tables.
+def read_trials(
+    paths: Paths, *, pilots: bool = False, group: str | Sequence[str] | None = None, same_people: bool = False
+) -> Trials:
+    """Read study folders, session logs and trial tables, without what their registries leave out.
 
-    Practice trials and aborted attempts are set aside. A folder's pilot sessions are read only with `pilots`,
-    and its simulated sessions only if it has no others. A file that is named is always read. `group` names
-    a column of the tables, or of the participants.csv that goes with them, to be kept as the column `group`.
+    Practice trials and aborted attempts are set aside. A folder's pilot sessions are read only with `pilots`, and
+    its simulated sessions only if it has no others.
+
+    Parameters
+    ----------
+    paths : path or list of paths
+        Files, or folders, which are read with their subfolders.
+    pilots : bool
+        Includes the folders' pilot sessions. A pilot's log that is named is read without it.
+    group : str or list of str
+        Columns of the tables, or of the registry that goes with them, to be kept as the column `group`. With
+        several, each combination of their values is a group.
+    same_people : bool
+        Whether an ID that is in several studies is one person. Otherwise each gets its study's name before it.
     """
     trials = Trials()
-    sheets: dict[str, list[pd.DataFrame]] = {"wcst": [], "wpt": []}
-    origins: dict[str, list[tuple[Path, Record]]] = {"wcst": [], "wpt": []}
-    seen: set[Path] = set()
-    reader = FileReader(group, trials.notes)
-    for given in map(Path, [paths] if isinstance(paths, str | PathLike) else paths):
-        for path, record in find_files(given, pilots, trials.notes).items():
-            if path.resolve() not in seen:
-                seen.add(path.resolve())
-                trials.records[path] = record
-                if found := reader.read(path, record):
-                    sheets[found[0]].append(cells := found[1])
-                    main = cells[cells["phase"] == "main"] if "phase" in cells else cells
-                    trials.outcomes[str(path)] = Counter(main.get("outcome", ()))
-                    origins[found[0]].append((path, record))
-    for task in origins:
-        if sheets[task]:
-            setattr(trials, task, join_sheets(sheets[task], origins[task], task, trials.notes))
+    groups = [sheet.column_name(name) for name in ([group] if isinstance(group, str) else group or [])]
+    reader = _Reader(trials.notes, pilots, groups, same_people)
+    given = map(Path, [paths] if isinstance(paths, str | PathLike) else paths)
+    tables = reader.gate.admit([table for path in given for table in reader.tables_at(path)])
+
+    by_task: dict[str, list[Table]] = {"wcst": [], "wpt": []}
+    for table in tables:
+        task, table = reader.completed(table)
+        by_task[task].append(table)
+        main = table.cells[table.cells["phase"] == "main"] if "phase" in table.cells else table.cells
+        trials.outcomes[table.name] = Counter(main.get("outcome", ()))
+        trials.records[table.path] = table.record
+    tables.clear()  # the text takes much memory
+    for task, found in by_task.items():
+        if found:
+            homes = [next(iter(reader.gate.homes(table.path, table.record)), None) for table in found]
+            setattr(trials, task, join_tables(found, task, trials.notes, homes, same_people))
+    trials.notes = list(dict.fromkeys(trials.notes))
     if trials.wcst.empty and trials.wpt.empty:
         raise RuleshiftError(" ".join(["There are no trials to analyse.", *trials.notes]))
-    if group and all(table.empty or table["group"].isna().all() for table in (trials.wcst, trials.wpt)):
+    if groups and all(table.empty or table["group"].isna().all() for table in (trials.wcst, trials.wpt)):
         raise RuleshiftError(
-            f"--group {group}: neither the tables nor their participants.csv have values in such a column."
+            f"--group {' and '.join(groups)}: neither the tables nor their participants.csv have values in such a "
+            "column."
         )
     return trials
 
 
-def read_task(source: Paths | pd.DataFrame, task: str) -> pd.DataFrame:
-    """One task's trials from files, or a table of them that was already read."""
-    table = source if isinstance(source, pd.DataFrame) else getattr(read_trials(source), task)
+def read_task(source: Paths | pd.DataFrame | Trials, task: str) -> tuple[pd.DataFrame, list[str]]:
+    """One task's trials and the notes on reading them: from files, from a DataFrame, or from what was read before."""
+    notes: list[str] = []
+    if isinstance(source, pd.DataFrame):
+        table = check_frame(source, task, notes)
+    else:
+        trials = source if isinstance(source, Trials) else read_trials(source)
+        table, notes = getattr(trials, task), list(trials.notes)
     if table.empty:
         raise RuleshiftError(f"These data have no {task.upper()} trials.")
-    return table
+    return table, notes
 
 
-def join_sheets(
-    sheets: list[pd.DataFrame], origins: list[tuple[Path, Record]], task: str, notes: list[str]
-) -> pd.DataFrame:
-    """One checked trial table, from each file's cells as text. It empties `sheets`, which take much memory."""
-    cells = _join(sheets, origins)
-    sheets.clear()
-    cells = _main_trials(cells, task, notes)
-    return {"wcst": tidy_wcst, "wpt": tidy_wpt}[task](cells) if len(cells) else pd.DataFrame()
+class _Reader:
+    """Reads many files, each of them once, and each study's scores and rescued sessions once."""
+
+    def __init__(self, notes: list[str], pilots: bool, groups: list[str], same_people: bool) -> None:
+        self.gate = Gate(notes, same_people)
+        self._notes, self._pilots, self._groups = notes, pilots, groups
+        self._seen: set[Path] = set()
+        self._scores = cache(lambda study: read_scores(study, notes))
+        self._still_rescued = cache(lambda study: take_back(study, notes))
+
+    def tables_at(self, given: Path) -> Iterator[Table]:
+        if not given.exists():
+            raise RuleshiftError(f"{given}: no such file or folder.")
+        files = files_under(given, TABLES, self._notes) if given.is_dir() else [given]
+        if not files:
+            self._notes.append(f"{given} holds no sessions.")
+        whole_copies = {path: self._whole_copy(path) for path in files if not self.gate.turns_away(path)}
+        records = {path: read_record(copy or path) or read_record(path) for path, copy in whole_copies.items()}
+        if given.is_dir():
+            records = self._wanted(given, records)
+        for path, record in records.items():
+            if path.resolve() in self._seen or self.gate.turns_away(path, record):
+                continue
+            self._seen.add(path.resolve())
+            try:
+                yield from map(self._used_columns, read_tables(path, record, self._notes, whole_copies[path]))
+            except sheet.NotATableError as error:
+                if path == given or named_session(path):
+                    raise
+                self._notes.append(f"Not read: {error}")
+
+    def completed(self, table: Table) -> tuple[str, Table]:
+        """The table's task, and the table with what its study adds: the group, and the scores of typed replies."""
+        cells = table.cells
+        task = task_of(cells.columns, table.name)
+        if task == "wcst" and (ignored := false_dimensions(cells)):
+            self._notes.append(f"{table.path.name}: {', '.join(ignored)} is not taken for a dimension.")
+            cells = cells.drop(columns=ignored)
+        added: dict[str, object] = {} if "session" in cells else {"session": "1"}
+        if self._groups:
+            added["group"] = self._group_of_each_row(table)
+        study = self._study_of(table.path, table.record)
+        if task == "wpt" and study and "declared" not in cells:
+            scores = self._scores(study)
+            log = table.path.stem
+            added["declared"] = [str(scores.get((log, name.strip().casefold()), "")) for name in cells["task"]]
+        return task, table._replace(cells=cells.assign(**added) if added else cells)
+
+    def _study_of(self, path: Path, record: Record) -> Path | None:
+        return next(filter(is_study, self.gate.homes(path, record)), None)
+
+    def _whole_copy(self, path: Path) -> Path | None:
+        study = self._study_of(path, {})
+        return self._still_rescued(study).get(study / "data" / path.parent.name / path.name) if study else None
+
+    def _wanted(self, folder: Path, records: dict[Path, Record]) -> dict[Path, Record]:
+        """A folder's files without its pilots and simulations, unless those are wanted."""
+        sources = {path: _source(path, record) for path, record in records.items()}
+        unwanted = {} if self._pilots else {"pilot": "Use --pilots to include them."}
+        if "real" in sources.values():
+            unwanted["simulated"] = "The folder has real sessions too."
+        for source, count in Counter(sources.values()).items():
+            if source in unwanted:
+                self._notes.append(f"{source.capitalize()} sessions left out of {folder}: {count}. {unwanted[source]}")
+        return {path: record for path, record in records.items() if sources[path] not in unwanted}
+
+    def _used_columns(self, table: Table) -> Table:
+        if not table.record:
+            refuse_other_designs(table.cells, table.name)
+        wanted = {*self._groups, *script_columns(table)}
+        return table._replace(cells=table.cells[[name for name in table.cells if is_read(name) or name in wanted]])
+
+    def _group_of_each_row(self, table: Table) -> pd.Series:
+        columns = [table.cells[name] if name in table.cells else self._registered(table, name) for name in self._groups]
+        if len(columns) == 1:
+            return columns[0]
+        values = pd.concat(columns, axis=1).map(cache(lambda cell: cell.strip().casefold().removesuffix(".0")))
+        names = [", ".join(row) for row in values.to_numpy()]
+        return pd.Series(names, values.index).mask(values.isin(NO_GROUP).any(axis=1), "")
+
+    def _registered(self, table: Table, column: str) -> pd.Series:
+        """Each row's value in the nearest registry that has this column."""
+        people = table.cells["participant"]
+        for registry in self.gate.registries(table.path, table.record):
+            if column in registry.columns:
+                rows = {cell: registry.listed_as(table.identify(cell)) for cell in people.unique()}
+                return people.map({cell: registry.entries.get(row, {}).get(column, "") for cell, row in rows.items()})
+        return pd.Series("", people.index)
 
 
-def _join(sheets: list[pd.DataFrame], origins: list[tuple[Path, Record]]) -> pd.DataFrame:
-    """One table of text, in which each row knows where it came from and whose it is."""
-    origin = np.repeat(np.arange(len(sheets)), [len(part) for part in sheets])
-    cells = pd.DataFrame({"row": np.concatenate([part.index for part in sheets])})
-    for name in dict.fromkeys(name for part in sheets for name in part.columns):
-        parts = [part[name].to_numpy(object) if name in part else np.full(len(part), "", object) for part in sheets]
-        cells[name] = pd.Categorical.from_codes(*pd.factorize(np.concatenate(parts)))  # each text is kept once
-    cells["file"] = pd.Categorical.from_codes(origin, [str(path) for path, _ in origins])
-    cells["agent"] = pd.Series(
-        np.array([record.get("agent") for _, record in origins], dtype=object)[origin], dtype=object
-    )
-
-    studies: dict[str, set[Path]] = {}
-    for path, record in origins:
-        if record.get("source") == "simulated":
-            studies.setdefault(record["participant"], set()).add(study_of(path.resolve()))
-
-    def identify(index: int, cell: str) -> str:
-        path, record = origins[index]
-        name = tidy_id(cell)
-        if record and likeness(name) == likeness(record["participant"]):
-            name = record["participant"]  # a spreadsheet may have turned 0506 into 506
-        if record.get("source") == "simulated" and len(studies.get(name, ())) > 1:
-            name = f"{study_of(path.resolve()).name}/{name}"  # namesakes in two studies are two agents
-        return name
-
-    codes, pairs = pd.MultiIndex.from_arrays([origin, cells["participant"]]).factorize()
-    cells["participant"] = np.array([identify(*pair) for pair in pairs], dtype=object)[codes]
-    return cells
-
-
-def _main_trials(cells: pd.DataFrame, task: str, notes: list[str]) -> pd.DataFrame:
-    trial = convert(cells, "trial", str, "", optional=True)
-    practice = convert(cells, "phase", str, "", optional=True) == "practice"
-    breaks = convert(cells, "outcome", str, "", optional=True) == "resumed"
-    aborted = trial.isna() & ~practice & ~breaks & (cells["participant"] != "")
-    if practice.any() or aborted.any():
-        notes.append(
-            f"Set aside from the {task.upper()} data: {practice.sum()} practice trials, and "
-            f"{aborted.sum()} aborted attempts or other rows without a trial number."
-        )
-    repeated_header = trial == "trial"
-    cells = cells[trial.notna() & ~practice & ~repeated_header].copy()
-    source = convert(cells, "source", str, "", optional=True)
-    cells["source"] = source.where(source.isin(["pilot", "simulated"]), "real")
-    pilot = cells["source"] == "pilot"
-    also_real = pilot & cells["participant"].isin(cells.loc[~pilot, "participant"].unique())
-    cells.loc[also_real, "participant"] += " (pilot)"
-    people = cells["participant"].drop_duplicates()
-    if len(alike := people[people.str.isdigit() & people.map(likeness).duplicated(keep=False)]):
-        notes.append(f"These IDs differ only in leading zeros, and count as different people: {', '.join(alike)}.")
-    return cells
+def _source(path: Path, record: Record) -> str:
+    """A log that has lost its record still has 'pilot' in its name. Whether it is real or simulated is unknown."""
+    if record:
+        return record["source"]
+    if session := named_session(path):
+        return "pilot" if session[1].startswith("pilot") else "unknown"
+    return "unknown" if any(map(is_study, enclosing_folders(path))) else "real"

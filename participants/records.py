@@ -1,6 +1,7 @@
 """Where a study keeps its sessions, and the JSON record that lies beside each log."""
 
 import json
+import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,12 +11,14 @@ from typing import Any, Literal
 from filelock import FileLock, Timeout
 from natsort import natsorted
 
+from ruleshift.participants.durable import replace_file
 from ruleshift.participants.errors import RuleshiftError
-from ruleshift.participants.ids import likeness
+from ruleshift.participants.ids import likeness, tidy_id
 from ruleshift.participants.sheet import read_text
 
 FORMAT = 1
 IN_BIDS = "RuleshiftRecord"  # its key in the sidecar of an events file
+SESSION_NAME = re.compile(r"(?P<participant>.+)_(?:wcst|wpt)_(?P<session>(?:pilot)?\d+)(?![^\W_])")
 
 Source = Literal["real", "pilot", "simulated"]
 Record = dict[str, Any]
@@ -25,10 +28,30 @@ def participant_folders(study: Path) -> list[Path]:
     return sorted(path for path in study.glob("data/*") if path.is_dir())
 
 
-def study_of(log: Path) -> Path:
-    """The study's folder, or that of the BIDS dataset. A log that was moved may have neither."""
-    folders = log.absolute().parents
-    return folders[min(3 if log.name.endswith("_events.tsv") else 2, len(folders) - 1)]
+def is_study(folder: Path) -> bool:
+    return (folder / "study.toml").is_file()
+
+
+def is_bids(folder: Path) -> bool:
+    return (folder / "dataset_description.json").is_file()
+
+
+def enclosing_folders(path: Path) -> list[Path]:
+    """The folders above a file, nearest first: along its path as given, and then where any links in it lead."""
+    as_given = Path(os.path.normpath(path.absolute()))
+    return list(dict.fromkeys([*as_given.parents, *path.resolve().parents]))
+
+
+def named_session(path: Path) -> tuple[str, str] | None:
+    """The participant and session in the name of a session's file, or of a copy such as 'p01_wpt_2 (1).csv'."""
+    match = SESSION_NAME.match(path.name)
+    return (tidy_id(match["participant"]), match["session"]) if match else None
+
+
+def session_labels(study: Path, participant: str) -> set[str]:
+    """The sessions and pilots of which the participant's folder has any file."""
+    names = map(named_session, (study / "data" / participant).glob("*"))
+    return {name[1] for name in names if name}
 
 
 def beside(log: Path, kind: Literal["events", "actions", "gaze"]) -> Path:
@@ -68,6 +91,10 @@ def encode_record(record: Record) -> bytes:
     return json.dumps(record, indent=1, ensure_ascii=False).encode(errors="backslashreplace")
 
 
+def write_record(log: Path, record: Record) -> None:
+    replace_file(log.with_suffix(".json"), encode_record(record))
+
+
 def sessions_of(study: Path, participant: str, *, pilots: bool = False) -> dict[Path, Record]:
     """A participant's sessions, or else their pilots, in order."""
     records = {log: read_record(log) for log in natsorted((study / "data" / participant).glob("*.csv"))}
@@ -81,6 +108,10 @@ def is_finished(record: Record) -> bool:
     return record["ended"] in ("completed", "reward_cap")
 
 
+class InSessionError(RuleshiftError):
+    """The participant is at a rig now."""
+
+
 @contextmanager
 def at_the_rig(study: Path, participant: str, wait_s: float = 1) -> Iterator[None]:
     """Keep every other run from this participant. The system frees the lock if this process dies."""
@@ -88,7 +119,7 @@ def at_the_rig(study: Path, participant: str, wait_s: float = 1) -> Iterator[Non
     try:
         lock.acquire(timeout=wait_s)
     except Timeout as error:
-        raise RuleshiftError(f"{participant!r} is in a session now, here or at another rig.") from error
+        raise InSessionError(f"{participant!r} is in a session now, here or at another rig.") from error
     try:
         yield
     finally:

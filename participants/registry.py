@@ -1,27 +1,25 @@
 """participants.csv: who is in the study, which conditions they were given, and who is left out."""
 
-import csv
-import io
 import re
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from itertools import zip_longest
+from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 
-from filelock import FileLock, Timeout
-
-from ruleshift.participants.allocation import Entry, Places
-from ruleshift.participants.cells import MISSING, label
-from ruleshift.participants.durable import replace_file
+from ruleshift.participants import sheet
+from ruleshift.participants.allocation import Entry
+from ruleshift.participants.editing import SharedTable
 from ruleshift.participants.errors import RuleshiftError
-from ruleshift.participants.ids import check_id, likeness, tidy_id
-from ruleshift.participants.records import Source, participant_folders, sessions_of
-from ruleshift.participants.sheet import find_header, parse_sheet, read_text
+from ruleshift.participants.exclusions import person_left_out, sessions_left_out
+from ruleshift.participants.ids import likeness, tidy_id
+from ruleshift.participants.records import session_labels
 
 FILE_NAME = "participants.csv"
-MAX_BYTES = 20_000_000
-FREE_TEXT = ("dropout", "excluded", "excluded_sessions", "settings", "notes")
-_NO = MISSING | {"0", "0.0", "0,0", "no", "n", "false", "-"}
+EXCLUSIONS = ("dropout", "excluded", "excluded_sessions")
+FREE_TEXT = (*EXCLUSIONS, "settings", "notes")
+_READ = (".csv", ".xlsx", ".tsv")
+_NOT_READ = (".xls", ".xlsm", ".ods", ".numbers")
+_LIKE_AN_EXCLUSION = re.compile(
+    r"(is_)?(exclu(de|ded|sions?)?|drop(ped)?_?outs?|withdr[ae]wn?|withdrawal)(_?sessions?)?\W*|sessions?_excluded"
+)
 
 
 def create_registry(study: Path, conditions: Sequence[str]) -> None:
@@ -30,43 +28,54 @@ def create_registry(study: Path, conditions: Sequence[str]) -> None:
         file.write(",".join(header) + "\n")
 
 
-def registry_file(study: Path) -> Path:
+def is_registry(path: Path) -> bool:
+    return path.stem.casefold() == "participants" and path.suffix.lower() in _READ
+
+
+def registry_file(folder: Path) -> Path | None:
     """participants.csv; or the workbook that has taken its place, or a BIDS dataset's list."""
-    text, *others = (study / f"participants.{kind}" for kind in ("csv", "xlsx", "tsv"))
-    if text.exists() and others[0].exists():
-        raise RuleshiftError(f"{study} has both {text.name} and {others[0].name}. Keep the one that is up to date.")
-    return next((path for path in (text, *others) if path.exists()), text)
+    candidates = sorted(path for path in folder.glob("[pP][aA][rR]*.*") if path.stem.casefold() == "participants")
+    found = list(filter(is_registry, candidates))
+    if len(found) > 1:
+        raise RuleshiftError(f"{folder} has both {found[0].name} and {found[1].name}. Keep the one that is up to date.")
+    for other in candidates:
+        if other.suffix.lower() in _NOT_READ and not (found and found[0].stat().st_mtime >= other.stat().st_mtime):
+            raise RuleshiftError(f"{other} cannot be read, and may exclude someone. Save it as {FILE_NAME}.")
+    return found[0] if found else None
 
 
-def why_left_out(entry: Entry) -> str:
-    """'dropout' or 'excluded', with the reason given; empty for someone who counts."""
-    for column in ("excluded", "dropout"):
-        if (cell := entry.get(column, "")).casefold() not in _NO:
-            return column if cell.casefold() in ("1", "x", "y", "yes", "true") else f"{column}: {cell}"
-    return ""
+def has_exclusions(text: str) -> bool:
+    """Whether a table has a column that is meant to leave someone out."""
+    return any(_LIKE_AN_EXCLUSION.fullmatch(name) for header in sheet.headers(text) for name in header.names)
 
 
 class Registry:
-    """The registry as it was on disk when read. Saving changes no filled cell, so a lab's own edits stay.
+    """The registry in `folder`, as it was on disk when read.
 
-    In `entries`, all but the ID and the `FREE_TEXT` is in lower case.
+    `typed` has each participant's row, trimmed. `entries` has the same, in lower case but for the ID and the
+    `FREE_TEXT`. `left_out` has the reason for everyone who is, as in 'dropout' or 'excluded: colour blind'.
     """
 
-    def __init__(self, study: Path, required: Sequence[str] = ("participant", "species", "source")) -> None:
-        self.path = registry_file(study)
-        self._text = read_text(self.path, MAX_BYTES)
-        self._header = find_header(self._text, self.path, required)
-        self.entries: dict[str, Entry] = {}
+    def __init__(self, folder: Path, required: Sequence[str] = ("participant", "species", "source")) -> None:
+        self.folder = folder
+        self.path = registry_file(folder) or folder / FILE_NAME
+        self._table = SharedTable(self.path, required)
+        self.columns = list(self._table.cells.columns)
+        self.other_sheets = list(self._table.other_sheets)
+        self.typed: dict[str, Entry] = {}
+        self.left_out: dict[str, str] = {}
         self._rows: dict[str, int] = {}
-        for number, cells in parse_sheet(self._text, self.path, self._header).to_dict("index").items():
-            if name := tidy_id(cells["participant"]):
-                if name in self.entries:
-                    raise RuleshiftError(f"{self.path}, row {number}: {name!r} is listed twice.")
-                entry = {
-                    key: cell.strip() if key in FREE_TEXT else cell.strip().casefold() for key, cell in cells.items()
-                }
-                self.entries[name] = entry | {"participant": name, "source": entry.get("source") or "real"}
-                self._rows[name] = number
+        for name, text in self._table.other_sheets.items():
+            if has_exclusions(text):
+                raise RuleshiftError(
+                    f"{self.path} has exclusions on the sheet {name} too. Keep the registry on one sheet."
+                )
+        self._misnamed = [
+            name for name in self.columns if _LIKE_AN_EXCLUSION.fullmatch(name) and name not in EXCLUSIONS
+        ]
+        for number, cells in self._table.cells.to_dict("index").items():
+            self._read_row(number, {column: cell.strip() for column, cell in cells.items()})
+        self.entries = {name: _in_lower_case(row) for name, row in self.typed.items()}
         self._alike = {likeness(name): name for name in self.entries}
 
     def listed_as(self, participant: str) -> str:
@@ -74,102 +83,99 @@ class Registry:
         return participant if participant in self.entries else self._alike.get(likeness(participant), participant)
 
     def where(self, participant: str, column: str) -> str:
-        return f"{self.path}, row {self._rows[participant]}, {column}"
+        return f"{self.path}, row {self._rows[self.listed_as(participant)]}, {column}"
 
-    def excluded_sessions(self, participant: str) -> dict[str, str]:
-        """The reason for each, from a cell like '2: fell asleep; 4, 5: tracker drifted'."""
-        cell, reasons = self.entries.get(participant, {}).get("excluded_sessions", ""), dict[str, str]()
-        for part in () if cell.casefold() in _NO else filter(str.strip, re.split(r";(?=\s*(?:\d|$))", cell)):
-            if not (match := re.fullmatch(r"\s*(\d+(?:\s*,\s*\d+)*)\s*(?::\s*(\D.*)?)?", part, re.DOTALL)):
-                raise RuleshiftError(
-                    f"{self.where(participant, 'excluded_sessions')} is {cell!r}; expected sessions with their "
-                    "reasons, as in '2: fell asleep; 4, 5: tracker drifted'."
-                )
-            reasons |= {
-                label(number.strip()): (match[2] or "no reason given").strip() for number in match[1].split(",")
-            }
-        return reasons
+    def why_left_out(self, participant: str) -> str:
+        """Empty for someone who counts."""
+        return self.left_out.get(self.listed_as(participant), "")
 
-    def check(self, participant: str, source: Source) -> str:
-        """The tidied ID, if a session of this `source` may be stored under it."""
-        folders = [tidy_id(folder.name) for folder in participant_folders(self.path.parent)]
-        name = check_id(participant, [*self.entries, *folders])
-        if name in self.entries and (self.entries[name]["source"] == "simulated") != (source == "simulated"):
-            raise RuleshiftError(f"{name!r} is a {self.entries[name]['source']} participant. Use another ID.")
-        if source == "real" and (reason := why_left_out(self.entries.get(name, {}))):
-            raise RuleshiftError(f"{self.where(name, reason)}. To run {name!r} all the same, empty that cell.")
-        records = () if name in self.entries else sessions_of(self.path.parent, name).values()
-        if any(record.get("conditions") for record in records):
-            raise RuleshiftError(
-                f"{name!r} has sessions, but no row in {self.path}, so their conditions are unknown. A spreadsheet "
-                "may have changed the ID: put it back."
-            )
-        return name
-
-    def places(self, source: Source, cells: Sequence[Entry]) -> Places:
-        """How the design is filled. Someone who is left out holds no place."""
-        if absent := [factor for factor in cells[0] if factor not in self._header.names]:
-            raise RuleshiftError(f"{self.path} lacks the column {absent[0]}. Put it back.")
-        entries = self.entries.values()
-        return Places(cells, (entry for entry in entries if entry["source"] == source and not why_left_out(entry)))
-
-    def allocate(
-        self, names: Sequence[str], species: str, source: Source, cells: Sequence[Entry], seed: int
-    ) -> list[Entry]:
-        """The entry of each name, without saving. Conditions that the registry already holds for them stand."""
-        places, entries = self.places(source, cells), []
-        for name in names:
-            entry = self.entries.get(name) or {"participant": name, "species": species, "source": source}
-            given = {factor: entry[factor] for factor in cells[0] if entry.get(factor)}
-            if (cell := places.take(given, seed)) is None:
-                allowed = "; ".join(f"{f}: {', '.join(dict.fromkeys(cell[f] for cell in cells))}" for f in cells[0])
-                raise RuleshiftError(f"{self.path}: {name!r} has {given}, but the study's conditions are {allowed}.")
-            entries.append(entry | cell)
-        return entries
-
-    def add(self, entries: Sequence[Entry]) -> None:
-        """Save those of `entries` that are new, and the conditions of those that were listed without any."""
-        rows = list(csv.reader(io.StringIO(self._text), delimiter=self._header.separator))
-        names = self._header.names
-        while not any(rows[-1]):
-            rows.pop()
-        if not (changed := [entry for entry in entries if entry != self.entries.get(entry["participant"])]):
-            return
-        for entry in changed:
-            if number := self._rows.get(entry["participant"]):
-                cells = zip_longest(rows[number - 1], names, fillvalue="")
-                rows[number - 1] = [cell if cell.strip() else entry.get(name, "") for cell, name in cells]
-            else:
-                rows.append([entry.get(name, "") for name in names])
+    def excluded_sessions(self, participant: str, known: Collection[str] = ()) -> dict[str, str]:
+        """The reason for each. `known` has any sessions of theirs that are not in this study's folder."""
+        cell = self.typed.get(self.listed_as(participant), {}).get("excluded_sessions")
+        if not cell:
+            return {}
         try:
-            replace_file(self.path, self._encode(rows))
-        except OSError as error:
+            return sessions_left_out(cell, {*known, *session_labels(self.folder, participant)})
+        except ValueError as error:
             raise RuleshiftError(
-                f"Cannot update {self.path} ({error.strerror}). If it is open in a spreadsheet, close it."
-            ) from error
+                f"{self.where(participant, 'excluded_sessions')} is {cell!r}; expected {error}."
+            ) from None
 
-    def _encode(self, rows: list[list[str]]) -> bytes:
-        if self.path.suffix == ".xlsx":
-            import openpyxl
+    def exclusions_of_no_one(self, present: Iterable[str]) -> list[str]:
+        """The rows that leave something out, and belong to none of the participants who are `present`."""
+        rows = {self.listed_as(name) for name in present}
+        absent = [name for name in self.typed if name not in rows]
+        return [
+            name for name in absent if name in self.left_out or _says_something(self.typed[name].get(EXCLUSIONS[2]))
+        ]
 
-            book, content = openpyxl.load_workbook(self.path), io.BytesIO()
-            for row, cells in enumerate(rows, start=1):
-                for column, cell in enumerate(cells, start=1):
-                    if cell and book.worksheets[0].cell(row, column).value in (None, ""):
-                        book.worksheets[0].cell(row, column, cell)
-            book.save(content)
-            return content.getvalue()
-        text = io.StringIO()
-        csv.writer(text, delimiter=self._header.separator, lineterminator="\n").writerows(rows)
-        # Excel reads UTF-8 only behind a byte-order mark.
-        return text.getvalue().encode("ascii" if text.getvalue().isascii() else "utf-8-sig")
+    def add(self, entries: Iterable[Entry]) -> None:
+        """Give each entry a row, or fill the empty cells of the row that it has. No filled cell changes."""
+        values = {}
+        free_row = self._table.first_free_row
+        for entry in entries:
+            name = self.listed_as(entry["participant"])
+            row = self._rows.get(name)
+            if row is None:
+                row = free_row
+                free_row += 1
+            for column, value in entry.items():
+                if value and column in self.columns and not self.typed.get(name, {}).get(column):
+                    values[row, column] = value
+        if values:
+            self._table.set_cells(values)
+
+    def _read_row(self, number: int, row: Entry) -> None:
+        name = tidy_id(row["participant"])
+        place = f"{self.path}, row {number}"
+        if name.casefold() == "participant":  # the header again, where two lists were joined
+            return
+        if name in self.typed:
+            raise RuleshiftError(f"{place}: {name!r} is listed twice.")
+        why = _why_left_out(row, place)
+        if not name:
+            if why or _says_something(row.get("excluded_sessions")):
+                raise RuleshiftError(f"{place} leaves something out, but has no participant.")
+            return
+        for column in self._misnamed:
+            if _says_something(row[column]) and not (why or row.get("excluded_sessions")):
+                raise RuleshiftError(
+                    f"{place}, {column} is {row[column]!r}, but {name} would be analysed: only the columns "
+                    f"{', '.join(EXCLUSIONS)} leave anything out. Use one of those, or give {column} another name."
+                )
+        self.typed[name] = row | {"participant": name}
+        self._rows[name] = number
+        if why:
+            self.left_out[name] = why
 
 
-@contextmanager
-def locked_registry(study: Path) -> Iterator[Registry]:
-    """The registry, while no other run can enrol anyone."""
+def _why_left_out(row: Entry, place: str) -> str:
+    for column in ("excluded", "dropout"):
+        try:
+            reason = person_left_out(row.get(column, ""))
+        except ValueError as error:
+            raise RuleshiftError(
+                f"{place}, {column} is {row[column]!r}, which could mean either; expected {error}."
+                + (
+                    " Open the file in a spreadsheet and save it, to give the formula a value."
+                    if row[column][0] == "="
+                    else ""
+                )
+            ) from None
+        if reason is not None:
+            return f"{column}: {reason}" if reason else column
+    return ""
+
+
+def _says_something(cell: str | None) -> bool:
+    """Whether a cell holds anything but a plain no."""
     try:
-        with FileLock(study / ".participants.lock", timeout=30):
-            yield Registry(study)
-    except Timeout as error:
-        raise RuleshiftError(f"Another run has held {study / FILE_NAME} for 30 s. Try again.") from error
+        return person_left_out(cell or "") is not None
+    except ValueError:
+        return True
+
+
+def _in_lower_case(row: Entry) -> Entry:
+    entry = {column: cell if column in FREE_TEXT else cell.casefold() for column, cell in row.items()}
+    source = "simulated" if entry.get("source") == "simulated" else "real"
+    return entry | {"participant": row["participant"], "source": source}

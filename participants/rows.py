@@ -2,12 +2,17 @@
 
 import csv
 import io
+import math
+import re
 from collections.abc import Iterable
+from functools import cache
+from itertools import zip_longest
 from pathlib import Path
 
-from ruleshift.participants.durable import replace_file
-from ruleshift.participants.records import beside, encode_record, read_record
+from ruleshift.participants import sheet
+from ruleshift.participants.records import beside, read_record, write_record
 
+_NUMBER = re.compile(r"-?\d+[.,]\d+([eE][-+]?\d+)?")
 EXTRA_REWARDS = ("manual_reward", "calibration_reward")  # actions whose value is ml
 Row = dict[str, str]
 
@@ -18,9 +23,47 @@ def whole_lines(data: bytes) -> bytes:
     return data + b"\n" if last and last.count(b",") >= header.count(b",") else whole + newline
 
 
-def read_side_file(path: Path) -> bytes | None:
-    """The whole lines of an events or actions file, if there is one."""
-    return b"".join(path.read_bytes().rpartition(b"\n")[:2]) if path.exists() else None
+def read_rows(path: Path) -> list[Row]:
+    """The whole rows of a log, events or actions file as we wrote them, even if a spreadsheet has saved it since."""
+    return read_columns_and_rows(path)[1]
+
+
+def read_columns_and_rows(path: Path) -> tuple[list[str], list[Row]]:
+    """Like `read_rows`, with the header. A file that is missing or empty has no columns."""
+    data = path.read_bytes() if path.exists() else b""
+    is_log = path.suffix == ".csv"
+    text = sheet.decode(whole_lines(data) if is_log else _whole_side_lines(data))
+    if not text.strip():
+        return [], []
+    header = sheet.find_header(text, path, ["participant" if is_log else "attempt"])
+    lines = io.StringIO(text.split("\n", header.line)[-1])
+    names, *cells = csv.reader(lines, delimiter=header.separator, skipinitialspace=True)
+    columns = [name for name in names if name]
+    as_written = cache(_as_written)
+    rows = [dict(zip_longest(names, map(as_written, row[: len(names)]), fillvalue="")) for row in cells if any(row)]
+    rows = [{name: row[name] for name in columns} for row in rows]
+    if is_log and all(row.get("attempt", "").isdigit() for row in rows):
+        rows.sort(key=lambda row: int(row["attempt"]))
+    return columns, rows
+
+
+def same_value(first: str, second: str) -> bool:
+    """Whether two cells agree. A spreadsheet keeps few digits of a number as small as 8.31528e-07."""
+    try:
+        return math.isclose(float(first), float(second), rel_tol=1e-9, abs_tol=1e-6)
+    except ValueError:
+        return first.casefold() == second.casefold()
+
+
+def _whole_side_lines(data: bytes) -> bytes:
+    return b"".join(data.rpartition(b"\n")[:2])
+
+
+def _as_written(cell: str) -> str:
+    """'0,5' is '0.5', and '3.0' is '3'."""
+    if not _NUMBER.fullmatch(cell.strip()):
+        return cell
+    return re.sub(r"\.0+$", "", cell.strip().replace(",", "."))
 
 
 def count_trials(rows: Iterable[Row]) -> int:
@@ -36,13 +79,13 @@ def close_session(log: Path) -> None:
     """Mark an unfinished session as one that will not be resumed. A killed one gets the totals that it lacks."""
     record = read_record(log) | {"closed": True}
     if not record["ended"]:
-        rows, actions = parse_rows(whole_lines(log.read_bytes())), read_side_file(beside(log, "actions")) or b""
+        rows = read_rows(log)
         record |= {"ended": "killed", "trials": count_trials(rows)}
         if rows and "reward_ml" in rows[0]:
-            record["reward_ml"] = total_reward(rows, parse_rows(actions, "\t"))
-    replace_file(log.with_suffix(".json"), encode_record(record))
+            record["reward_ml"] = total_reward(rows, read_rows(beside(log, "actions")))
+    write_record(log, record)
 
 
 def parse_rows(data: bytes | bytearray, separator: str = ",") -> list[Row]:
-    """The rows of a file as we wrote it."""
+    """The rows of a file that only we have written."""
     return list(csv.DictReader(io.StringIO(data.decode(errors="replace")), delimiter=separator))

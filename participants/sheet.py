@@ -1,10 +1,11 @@
 """Tables as people save them, read as text; and tables written so that a spreadsheet runs nothing."""
 
+import codecs
 import csv
 import io
 import re
-import zipfile
-from collections.abc import Collection, Iterator
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,8 +16,13 @@ from ruleshift.participants.errors import RuleshiftError
 
 MAX_BYTES = 500_000_000
 MAX_WORKBOOK_BYTES = 50_000_000  # they are compressed
+ENCODINGS = ["utf-8", "cp1252"]
 _SEPARATORS = ",;\t|"
 _TITLE_LINES = 100
+
+
+class NotATableError(RuleshiftError):
+    """The file or sheet is something other than the table that was looked for."""
 
 
 class Header(NamedTuple):
@@ -28,32 +34,40 @@ class Header(NamedTuple):
 def read_bytes(path: Path, limit: int = MAX_BYTES) -> bytes:
     if not path.is_file():
         raise RuleshiftError(f"{path}: no such file.")
-    limit = min(limit, MAX_BYTES, MAX_WORKBOOK_BYTES if path.suffix.lower() == ".xlsx" else limit)
+    limit = min(limit, MAX_BYTES, MAX_WORKBOOK_BYTES if is_workbook(path) else limit)
     if (size := path.stat().st_size) > limit:
         raise RuleshiftError(f"{path} has {size / 1e6:.3g} MB; the limit is {limit / 1e6:.3g} MB for such a file.")
     return path.read_bytes()
 
 
-def decode(data: bytes, path: Path) -> str:
-    """The text in the file `path`, whose content is `data`; of an Excel workbook, its first sheet as CSV."""
-    if path.suffix.lower() == ".xlsx":
-        try:
-            cells = pd.read_excel(io.BytesIO(data), header=None, dtype=str, na_filter=False, engine="openpyxl")
-        except (ValueError, KeyError, zipfile.BadZipFile) as error:
-            raise RuleshiftError(f"{path} is not an Excel workbook: {error}") from error
-        return cells.to_csv(header=False, index=False, lineterminator="\n")
-    text = UnicodeDammit(data, user_encodings=["utf-8", "cp1252"]).unicode_markup if data else ""
+def decode(data: bytes) -> str:
+    text = UnicodeDammit(data, user_encodings=ENCODINGS).unicode_markup if data else ""
     return (text or "").replace("\r\n", "\n").replace("\r", "\n")
 
 
 def read_text(path: Path, limit: int = MAX_BYTES) -> str:
-    return decode(read_bytes(path, limit), path)
+    return decode(read_bytes(path, limit))
 
 
-def tables_in(folder: Path, *others: str) -> list[Path]:
-    """Spreadsheets and macOS leave files that start with ~ or a dot, which are not tables."""
-    kinds = (".csv", ".tsv", ".xlsx", *others)
-    return [path for path in folder.iterdir() if path.suffix.lower() in kinds and path.name[0] not in "~."]
+def read_sheets(path: Path, limit: int = MAX_BYTES) -> dict[str, str]:
+    """Each sheet of a workbook as CSV text, by its name. A text file is one sheet, whose name is empty."""
+    return sheets_in(read_bytes(path, limit), path)
+
+
+def sheets_in(data: bytes, path: Path) -> dict[str, str]:
+    """Like `read_sheets`, for the file's content."""
+    if is_workbook(path):
+        from ruleshift.participants import workbook  # openpyxl takes a while to load
+
+        return workbook.read_sheets(data, path)
+    # Text has zero bytes only in UTF-16, and at the end of a file that a power cut has torn.
+    if b"\0" in data[:1000].rstrip(b"\0") and not data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        raise NotATableError(f"{path} is not a table. Export it as CSV, or as an Excel workbook (.xlsx).")
+    return {"": decode(data)}
+
+
+def is_workbook(path: Path) -> bool:
+    return path.suffix.lower() == ".xlsx"
 
 
 def column_name(cell: str) -> str:
@@ -68,18 +82,28 @@ def headers(text: str) -> Iterator[Header]:
             yield Header(number, separator, [column_name(cell) for cell in cells])
 
 
-def find_header(text: str, path: Path, required: Collection[str]) -> Header:
+def has_header(text: str, required: Collection[str]) -> bool:
+    return any(set(required) <= set(header.names) for header in headers(text))
+
+
+def find_header(text: str, path: Path | str, required: Collection[str]) -> Header:
     """The first line that names the `required` columns. Any lines above it are a title."""
     if found := next((header for header in headers(text) if set(required) <= set(header.names)), None):
         return found
-    raise RuleshiftError(f"{path} has no header row that names the columns {', '.join(required)}.")
+    raise NotATableError(f"{path} has no header row that names the columns {', '.join(required)}.")
 
 
-def parse_sheet(text: str, path: Path, header: Header) -> pd.DataFrame:
-    """The cells below `header`, as untrimmed text, indexed by the row number that a spreadsheet shows."""
-    named = [name for name in header.names if name]
-    if twice := sorted({name for name in named if named.count(name) > 1}):
+def parse_sheet(
+    text: str, path: Path | str, header: Header, used: Callable[[str], bool] = lambda name: True
+) -> pd.DataFrame:
+    """The cells below `header`, as untrimmed text, indexed by the row number that a spreadsheet shows.
+
+    Two columns of one name are refused if that name is `used`, and are otherwise left out.
+    """
+    counts = Counter(name for name in header.names if name)
+    if twice := [name for name, count in counts.items() if count > 1 and used(name)]:
         raise RuleshiftError(f"{path}: the column {twice[0]} appears twice.")
+    named = [name for name, count in counts.items() if count == 1]
     width = len(header.names)
     # The title is blanked, not cut, so that rows keep their numbers. A spare column takes a trailing separator.
     body = "\n" * (header.line + 1) + "".join(text.split("\n", header.line + 1)[header.line + 1 :])

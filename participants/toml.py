@@ -1,6 +1,8 @@
 """TOML as people type it."""
 
+import difflib
 import re
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
@@ -15,19 +17,25 @@ _MOST_SLIPS = 200
 _SETTING = re.compile(r"[^#]*[=\[]|\s*[\w.]+(\s*:\s*|\s+)\S+\s*(#.*)?$")  # or a try at one, as in trials: 40
 
 
-def read_toml(path: Path) -> dict[str, Any]:
-    """A line that is not TOML is mended if its meaning is plain: TRUE, 0,5, a word without quotes, a title."""
+def read_toml(path: Path, keys: Collection[str] = ()) -> dict[str, Any]:
+    """A line that is not TOML is mended if its meaning is plain: TRUE, 0,5, a word without quotes, a title.
+
+    A line that may be a try at one of the file's `keys` is never taken for a title.
+    """
     lines = read_text(path, MAX_BYTES).split("\n")
     for _ in range(_MOST_SLIPS):
         try:
             return tomlkit.parse("\n".join(lines)).unwrap()
         except TOMLKitError as error:
             fault, at = error, min(error.line, len(lines)) - 1 if isinstance(error, ParseError) else 0
-        is_title = not any(_SETTING.match(line) for line in lines[: at + 1])
+        is_title = not any(_SETTING.match(line) or _names_a_key(line, keys) for line in lines[: at + 1])
         if (mended := "" if is_title else _mend(lines[at])) == lines[at]:
             break
         lines[at] = mended
-    raise RuleshiftError(f'{path} is not valid TOML: {fault}. Text needs "quotes", and decimals a point, as in 0.5.')
+    raise RuleshiftError(
+        f'{path} is not valid TOML: {fault}. Write a setting as in distance_cm = 57.5, text in "quotes", and a title '
+        "or comment after #."
+    )
 
 
 def mend_value(text: str) -> str:
@@ -35,6 +43,14 @@ def mend_value(text: str) -> str:
     if text.lower() in ("true", "false"):
         return text.lower()
     return text.replace(",", ".") if re.fullmatch(r"-?(0,\d+|\d+,(\d\d?|\d{4,}))", text) else text
+
+
+def _names_a_key(line: str, keys: Collection[str]) -> bool:
+    """As 'distance cm 85' and 'response by gaze' do: a word of a key comes first, or together with a number."""
+    line = line.partition("#")[0].casefold()
+    known = {word for key in keys for word in re.findall(r"[a-z]{3,}", key)}
+    named = [bool(difflib.get_close_matches(word, known, cutoff=0.85)) for word in re.findall(r"[a-z]+", line)]
+    return any(named[:1]) or (any(named) and any(map(str.isdigit, line)))
 
 
 def _mend(line: str) -> str:

@@ -1,5 +1,4 @@
 import json
-import shutil
 
 import pandas as pd
 import pytest
@@ -149,9 +148,9 @@ def test_a_record_from_a_later_version_is_refused(log, tmp_path):
         read_trials(tmp_path)
 
 
-def test_agents_of_the_same_name_in_two_studies_stay_apart(log, tmp_path):
-    shutil.copytree(log.parents[2], tmp_path / "other")
-    assert read_trials([log.parents[2], tmp_path / "other"]).wcst["participant"].nunique() == 2
+def test_agents_of_the_same_name_in_two_studies_stay_apart(log, simulated):
+    studies = [log.parents[2], simulated("wcst-human", "wsls", trials=8, seed=2)]
+    assert read_trials(studies, same_people=True).wcst["participant"].nunique() == 2
 
 
 def test_each_participant_keeps_the_features_of_their_own_task(log, tmp_path):

@@ -11,15 +11,15 @@ from hypothesis import strategies as st
 
 from ruleshift.experiments import check, init_study, load_study, run, simulate, status
 from ruleshift.participants import RuleshiftError, read_trials
+from ruleshift.participants.enrolment import Enrolment
 from ruleshift.participants.ids import check_id
 from ruleshift.participants.log import SessionLog
-from ruleshift.participants.registry import Registry
 
 
 def enrol(study, name):
-    registry = Registry(study.folder)
-    entries = registry.allocate([registry.check(name, "real")], "human", "real", study.cells, 1)
-    registry.add(entries)
+    enrolment = Enrolment(study.folder, study.cells)
+    entries = enrolment.allocate([enrolment.check(name, "real")], "human", "real", 1)
+    enrolment.save(entries)
     return entries[0]
 
 
@@ -66,7 +66,7 @@ def test_a_registry_edited_in_a_spreadsheet_keeps_its_edits(tmp_path):
     edited = "Our study;;;;;\r\nParticipant;Age;species;source;schedule;tasks\r\nZoë ;31;human;;Mixed;\r\n;;;;;\r\n"
     (tmp_path / "participants.csv").write_bytes(edited.encode("cp1252"))
     zoe, _ = enrol(study, "Zoë"), enrol(study, "p2")
-    lines = (tmp_path / "participants.csv").read_text("utf-8-sig").splitlines()
+    lines = (tmp_path / "participants.csv").read_text("cp1252").splitlines()
     assert lines[:3] == [*edited.splitlines()[:2], f"Zoë ;31;human;real;Mixed;{zoe['tasks']}"]
     assert lines[3].startswith("p2;;human;real;")
     assert zoe["schedule"] == "mixed"
@@ -93,11 +93,11 @@ def test_agents_are_not_added_to_a_study_of_real_participants(tmp_path):
         simulate(tmp_path, "random")
 
 
-def test_a_participant_whose_row_is_gone_is_not_given_new_conditions(tmp_path):
+def test_a_participant_whose_row_is_gone_keeps_the_conditions_of_their_session(tmp_path):
     study = init_study(tmp_path, "wpt")
-    SessionLog(tmp_path, "1.10", "wpt", "real", ["trial"], {"conditions": study.cells[0]}).close("escape")
-    with pytest.raises(RuleshiftError, match="has sessions, but no row"):
-        enrol(study, "1.10")
+    for number, cell in enumerate(study.cells):
+        SessionLog(tmp_path, f"1.{number}0", "wpt", "real", ["trial"], {"conditions": cell}).close("escape")
+    assert enrol(study, "1.10").items() >= study.cells[1].items()
 
 
 def edit(folder, name, /, **cells):

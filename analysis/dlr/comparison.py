@@ -10,6 +10,7 @@ from scipy.special import betaln, entr, expit, log_expit, softmax, xlogy
 from ruleshift.analysis.dlr.evidence import Fit, Prior, fit
 from ruleshift.analysis.dlr.likelihood import LEARNERS, Floats, Ints, Run, active_units, encode, replay
 from ruleshift.experiments.wpt.rules import STRATEGIES
+from ruleshift.participants.frames import as_read
 
 GUESSING = ("chance", "bias")
 DEFAULT_PRIOR = Prior()
@@ -73,6 +74,7 @@ def fit_run(
 
     With `separate`, λ acts on the response alone, so that α and λ can each be estimated.
     """
+    trials = as_read(trials, "wpt")
     return fit_encoded(trials["task"].iloc[0], encode(trials, LEARNERS if elemental else STRATEGIES), prior, separate)
 
 

@@ -16,6 +16,7 @@ import pandas as pd
 from ruleshift.analysis.compiled import compiled
 from ruleshift.experiments.wpt.rules import LEFT, PATTERNS, RIGHT, SIDES, STRATEGIES, pattern, units
 from ruleshift.participants.errors import RuleshiftError
+from ruleshift.participants.frames import as_read
 from ruleshift.participants.table import WPT_RUN
 
 Floats = npt.NDArray[np.float64]
@@ -54,7 +55,9 @@ def encode(trials: pd.DataFrame, models: tuple[str, ...]) -> dict[str, Run]:
 
 def loglik(trials: pd.DataFrame, model: str, rate: float, noise: float = 1.0) -> float:
     """The log-likelihood of one run's responses, in nats. With `noise`, `rate` is the separate variant's α."""
-    return float(logliks(encode(trials, (model,))[model], np.array([rate], float), np.array([noise], float))[0])
+    return float(
+        logliks(encode(as_read(trials, "wpt"), (model,))[model], np.array([rate], float), np.array([noise], float))[0]
+    )
 
 
 def replay(run: Run, alpha: float, noise: float) -> tuple[Floats, Floats]:

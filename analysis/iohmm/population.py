@@ -18,6 +18,7 @@ from ruleshift.analysis.iohmm.sequences import Sequences
 from ruleshift.analysis.iohmm.storage import load_models
 from ruleshift.analysis.progress import Progress, silent
 from ruleshift.participants.errors import RuleshiftError
+from ruleshift.participants.frames import as_read
 from ruleshift.participants.seeds import random_stream
 
 PSEUDO_COUNTS = 20
@@ -71,6 +72,7 @@ def fit_participants(
 
     Pools are species, blind to any other grouping, except that simulated agents are not pooled with the living.
     """
+    trials = as_read(trials, "wcst")
     data = {name: Sequences.of(own, lag) for name, own in trials.groupby("participant", sort=False)}
     if restarts:
         return {name: fit(data[name], states, restarts=restarts, seed=seed) for name in progress("Fitting")(list(data))}

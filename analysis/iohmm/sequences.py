@@ -12,6 +12,7 @@ import pandas as pd
 
 from ruleshift.participants.deck import features
 from ruleshift.participants.errors import RuleshiftError
+from ruleshift.participants.frames import as_read
 from ruleshift.participants.table import WCST_SESSION
 
 Floats = npt.NDArray[np.float64]
@@ -59,6 +60,7 @@ class Sequences:
         """Encode one participant's trials. Each session's first `skip` trials (`lag`, by default) are history only."""
         if not 1 <= lag <= MAX_LAG:
             raise RuleshiftError(f"lag is {lag}; expected 1 to {MAX_LAG}.")
+        trials = as_read(trials, "wcst")
         if (count := trials["participant"].nunique()) != 1:
             raise RuleshiftError(f"These trials are of {count} participants; a model describes one.")
         dimensions = features(trials)

@@ -74,7 +74,9 @@ class Board:
     @property
     def alerts(self) -> list[str]:
         if ended := self.feed.record["ended"]:
-            return [f"The session failed: {self.feed.record.get('error')}"] * (ended == "failed")
+            # The later lines of an error can hold what was not saved, and so a typed reply.
+            cause = str(self.feed.record.get("error")).partition("\n")[0]
+            return [f"The session failed: {cause}"] if ended == "failed" else []
         alerts = list(self._troubles.values())
         if self._unanswered >= UNANSWERED:
             alerts.append(f"No answer in the last {self._unanswered} attempts.")

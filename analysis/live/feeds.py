@@ -13,6 +13,7 @@ from natsort import natsort_key, natsorted
 
 from ruleshift.participants.deck import features
 from ruleshift.participants.errors import RuleshiftError
+from ruleshift.participants.gate import Gate
 from ruleshift.participants.reader import read_trials
 from ruleshift.participants.records import Record, beside, read_record
 from ruleshift.participants.rows import Row, parse_rows
@@ -143,7 +144,7 @@ class Replay(Feed):
         self._feed, self._speed, self._clock = feed, speed, time.monotonic()
         for fact in ("species", "planned", "run_length", "dimensions", "cards", "gaze"):
             setattr(self, fact, getattr(feed, fact))
-        self.record, self.now_s = feed.record | {"ended": None, "declarations": {}, "replay": speed}, 0.0
+        self.record, self.now_s = feed.record | {"ended": None, "replay": speed}, 0.0
         times = [0.0]
         for row in rows:
             onset = row.get("stimulus_onset_s") or row.get("fixation_onset_s")
@@ -177,11 +178,16 @@ def is_log(path: Path) -> bool:
         return bool(read_record(path)) and file.read(28) == b"participant,species,session,"
 
 
-def newest_log(folder: Path, participant: str | None, since: float) -> Path | None:
-    """The log of the session that began, was resumed or ended last."""
+def left_out(log: Path, gate: Gate) -> str:
+    """Why a registry leaves this session out; empty if none does."""
+    return gate.turns_away(log) or gate.turns_away(log, read_record(log))
+
+
+def newest_logs(folder: Path, participant: str | None, since: float) -> list[Path]:
+    """The logs, from that of the session that began, was resumed or ended last."""
     found = {}
     for record in natsorted([*folder.glob("data/*/[!.]*.json"), *folder.glob("[!.]*.json")], reverse=True):
         with suppress(OSError):
             if participant in (None, record.parent.name) and record.with_suffix(".csv").exists():
                 found[record.with_suffix(".csv")] = record.stat().st_mtime
-    return max((log for log in found if found[log] >= since), key=found.__getitem__, default=None)
+    return sorted((log for log in found if found[log] >= since), key=found.__getitem__, reverse=True)

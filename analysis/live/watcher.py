@@ -14,6 +14,7 @@ from ruleshift.analysis.live.board import Board
 from ruleshift.analysis.live.wcst import SHOWN
 from ruleshift.experiments.wpt.rules import SIDES, STRATEGIES
 from ruleshift.participants.errors import RuleshiftError
+from ruleshift.participants.gate import Gate
 from ruleshift.participants.ids import tidy_id
 
 MAX_SPEED = 1e6
@@ -53,6 +54,8 @@ class Watcher:
             self._scan()
             if not self._log and (speed or not (self._path / "study.toml").exists()):
                 raise RuleshiftError(f"{path} holds no session{f' of {participant!r}' if participant else ''}.")
+        elif why := feeds.left_out(self._path, Gate([])):
+            raise RuleshiftError(f"{path} is not shown: {why}")
         else:
             self._open(self._path)
 
@@ -71,7 +74,9 @@ class Watcher:
 
     def _scan(self) -> None:
         self._due = time.monotonic() + _SCAN_S
-        if (log := feeds.newest_log(self._path, self._participant, self._since)) and log != self._log:
+        logs, gate = feeds.newest_logs(self._path, self._participant, self._since), Gate([])
+        log = next((log for log in logs if log == self._log or not feeds.left_out(log, gate)), None)
+        if log and log != self._log:
             self._open(log)
 
     def _open(self, path: Path) -> None:

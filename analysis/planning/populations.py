@@ -17,12 +17,13 @@ from ruleshift.analysis.planning.designs import Forecaster, Person
 from ruleshift.analysis.rivals.comparison import Models, can_compare
 from ruleshift.analysis.rivals.fitting import limits, to_logits
 from ruleshift.analysis.rivals.playing import Player
-from ruleshift.analysis.wpt.results import TASKS, analyze_wpt
+from ruleshift.analysis.wcst.blocks import session_differences
+from ruleshift.analysis.wpt.results import TASKS, WptResults, analyze_wpt
 from ruleshift.experiments.settings import Settings, WptSettings
 from ruleshift.experiments.wcst.models import IDEAL, BayesianObserver, LapsingWsls
 from ruleshift.experiments.wpt.rules import STRATEGIES
 from ruleshift.participants.errors import RuleshiftError
-from ruleshift.participants.reader import read_task, read_trials
+from ruleshift.participants.reader import Trials, read_task, read_trials
 from ruleshift.stimuli.cards import DIMENSIONS
 
 Agents = str | PathLike[str] | Sequence[str]
@@ -34,6 +35,8 @@ class Population(NamedTuple):
     """`Player`s or `Person`s."""
     spread: float = 0.0
     """The SD of recruits around a member: in each parameter's logit within its range, or in a rate's logarithm."""
+    notes: Sequence[str] = ()
+    """On reading a pilot's data."""
 
     def recruit(self, rng: np.random.Generator) -> Any:
         member = self.members[int(rng.integers(len(self.members)))]
@@ -61,16 +64,24 @@ def population(agents: Agents, settings: Settings, rivals: Models, spread: float
 def pilot_populations(path: str | PathLike[str], settings: Settings, group: str | None) -> list[Population]:
     """The fits to a pilot's participants, or to each of its two groups."""
     task = "wpt" if isinstance(settings, WptSettings) else "wcst"
-    trials = read_task(getattr(read_trials(path, pilots=True, group=group), task), task)
-    members: dict[str, Any] = _forecasters(trials) if task == "wpt" else _sorters(trials)
+    trials, notes = read_task(read_trials(path, pilots=True, group=group), task)
+    members: dict[str, Any]
+    if task == "wpt":
+        results = analyze_wpt(Trials(wpt=trials))
+        members, differences = _forecasters(results), results.differences
+    else:
+        members = _sorters(trials)
+        differences = session_differences(trials, pd.Series("pilot", list(members)))
+    if differences.caution:
+        notes.append(f"{path}: {differences.caution}")
     if not group:
-        return [Population(list(members.values()))]
+        return [Population(list(members.values()), notes=notes)]
     groups = trials.groupby("group")["participant"].unique()
     if len(groups) != 2:
         raise RuleshiftError(
             f"--group {group}: the pilot has {len(groups)} groups ({', '.join(groups.index)}); expected 2."
         )
-    return [Population([members[name] for name in names]) for names in groups]
+    return [Population([members[name] for name in names], notes=notes) for names in groups]
 
 
 def _sorters(trials: pd.DataFrame) -> dict[str, Player]:
@@ -85,9 +96,9 @@ def _sorters(trials: pd.DataFrame) -> dict[str, Player]:
     return players
 
 
-def _forecasters(trials: pd.DataFrame) -> dict[str, Person]:
+def _forecasters(results: WptResults) -> dict[str, Person]:
     """Someone who did one task only plays the other in the same way."""
-    results, people = analyze_wpt(trials), dict[str, dict[str, Forecaster]]()
+    people: dict[str, dict[str, Forecaster]] = {}
     for run in results.counted.itertuples():
         fits = results.fits[run.participant, run.session, run.task].fits
         found = _GUESSER if run.best_model == "guessing" else Forecaster(run.best_model, fits[run.best_model].rate)

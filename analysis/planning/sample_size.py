@@ -57,6 +57,7 @@ def power(
     """The `power` at each number of `participants` and `trials`, with its 95% Monte Carlo interval `low` to `high`.
 
     `untested` is the share of studies whose data could not carry the test. They count as finding nothing.
+    `attrs["notes"]` says what was left out of any pilot data.
 
     Parameters
     ----------
@@ -113,6 +114,7 @@ def power(
             from ruleshift.analysis.figures import planning  # matplotlib takes a while to load
 
             batch.write("power", table, planning.power_curve(table))
+    table.attrs["notes"] = list(dict.fromkeys(note for people in sets for note in people.notes))
     return table
 
 

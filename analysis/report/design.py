@@ -6,6 +6,7 @@ from typing import Any
 
 from ruleshift.analysis.report.section import count
 from ruleshift.participants.records import Record
+from ruleshift.participants.settings_met import script_name
 
 _NEXT_RULE = {
     "other": "any other feature",
@@ -31,8 +32,10 @@ def _describe(record: Record) -> str:
             f"answered by {settings['response']}"
         )
     )
+    name = script_name(record.get("script"))
+    script = "" if name == "built-in" else f" The lab's own script ran them ({name}), and may depart from this."
     task = _card_sorting if record["task"] == "wcst" else _weather
-    return f"the protocol {settings['protocol']}, {how}. {task(settings, **settings['timing'])}{_gaze(record)}"
+    return f"the protocol {settings['protocol']}, {how}. {task(settings, **settings['timing'])}{_gaze(record)}{script}"
 
 
 def _gaze(record: Record) -> str:

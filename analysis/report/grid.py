@@ -12,7 +12,7 @@ def grid_section(grid: Grid, agent: Grid) -> Section:
     for best in summary.loc[summary.groupby("group")["test_loglik"].idxmax()].itertuples():
         section.findings.append(
             f"Held-out likelihood in {best.group} was highest with {count(best.states, 'state')} at lag {best.lag}: "
-            f"{best.test_loglik:.4f} nats per feature choice."
+            f"{best.test_loglik:.4f} nats per feature choice.{grid.differences.sentence(best.group)}"
         )
     section.plates = [
         Plate(

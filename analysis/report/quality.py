@@ -20,6 +20,7 @@ def quality_notes(records: Mapping[Path, Record]) -> list[str]:
     for remark, key in (
         ("Resumed after a break, and analysed as one session", "resumed"),
         ("Hold, window or reward were changed during the session, as its actions file shows", "adjusted"),
+        ("Completed from a rescue folder, since the study could not be written for a time", "taken_back"),
         ("The disk did not take all the gaze samples, and the last are in a .rest file", "gaze_cut_short"),
     ):
         if names := [path.name for path, record in records.items() if record.get(key)]:

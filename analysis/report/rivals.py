@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from ruleshift.analysis.differences import Differences
 from ruleshift.analysis.figures import rivals as figures
 from ruleshift.analysis.report.section import Plate, Section, Table
 from ruleshift.analysis.rivals import Comparison
@@ -10,7 +11,7 @@ from ruleshift.analysis.statistics import bootstrap_t
 from ruleshift.participants.seeds import random_stream
 
 
-def rivals_section(found: Comparison, seed: int) -> Section:
+def rivals_section(found: Comparison, differences: Differences, seed: int) -> Section:
     files = {"wcst_model_comparison": found.scores, "wcst_model_parameters": found.parameters}
     section = Section("Rival models", notes=found.notes, files=files | {"wcst_predictive_checks": found.checks})
     if found.scores.empty:
@@ -23,6 +24,7 @@ def rivals_section(found: Comparison, seed: int) -> Section:
         section.findings.append(
             f"Held-out card choices in {group} were best predicted by {own['model'].iloc[0]}, which led in "
             f"{own['best_for'].iloc[0]} of {own['best_for'].sum()} (nats a trial: {ranked}).{doubt}"
+            f"{differences.sentence(group)}"
         )
     section.tables = [Table("Held-out likelihood, and its difference from the best model's", summary, 3)]
     section.plates = [

@@ -5,6 +5,8 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+from ruleshift.analysis.differences import Differences
+
 
 class Plate(NamedTuple):
     name: str
@@ -29,6 +31,15 @@ class Section:
     plates: list[Plate] = field(default_factory=list)
     tables: list[Table] = field(default_factory=list)
     methods: list[str] = field(default_factory=list)
+    caution: str = ""
+    """In what its sessions differ. It stands under the heading and beside each figure."""
+
+    def add_differences(self, differences: Differences, file: str) -> None:
+        """Where the sessions differ, say so throughout, and list who met what."""
+        self.caution = differences.caution
+        if self.caution:
+            self.files[file] = differences.table
+            self.tables.insert(0, Table("What differed between the sessions", differences.table))
 
 
 def count(number: int, noun: str) -> str:

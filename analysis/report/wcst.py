@@ -6,7 +6,7 @@ import pandas as pd
 
 from ruleshift.analysis import wcst
 from ruleshift.analysis.figures import panels, process, rasters
-from ruleshift.analysis.groups import UNKNOWN, listing
+from ruleshift.analysis.groups import NO_GROUP, listing
 from ruleshift.analysis.report.section import Plate, Section, Table, count, mean_and_sem, p_value
 from ruleshift.analysis.report.wcst_methods import wcst_methods
 from ruleshift.analysis.statistics import FEWEST
@@ -24,21 +24,22 @@ def wcst_section(results: WcstResults) -> Section:
     }
     section.files |= {f"wcst_{analysis.__name__}": results.table(analysis) for analysis in wcst.ANALYSES}
     for group in results.groups:
-        section.findings += _group_findings(results, group)
+        section.findings += [text + results.differences.sentence(group) for text in _group_findings(results, group)]
     section.findings += _differences(results)
     section.notes += _left_out(results)
     section.plates = [plate for plate in _plates(results) if plate.figure]
 
     shown = ["participant", "group", "trials", "accuracy", "blocks", "mean_trials_to_criterion", "loglik"]
     scores = results.table(wcst.standard_scores).drop(columns=["group", "trials"])
-    tested = ["difference", "low", "high", "hedges_g", "p", "p_fdr"]
+    tested = ["difference", "low", "high", "hedges_g", "p", "p_fdr", "sessions_differ_in"]
     tables = {
         "Participants": results.participants[shown],
         "Classic scores (counts)": scores.loc[:, ~scores.columns.str.endswith("per_100")],
-        "Tests between groups": results.table(wcst.group_comparisons)[["measure", "group", "other", *tested]],
-        "Tests within groups": results.table(wcst.within_group_tests)[["measure", "group", *tested]],
+        "Tests between groups": results.table(wcst.group_comparisons).filter(["measure", "group", "other", *tested]),
+        "Tests within groups": results.table(wcst.within_group_tests).filter(["measure", "group", *tested]),
     }
     section.tables = [Table(title, cells) for title, cells in tables.items() if len(cells)]
+    section.add_differences(results.differences, "wcst_differences")
     return section
 
 
@@ -122,12 +123,13 @@ def _differences(results: WcstResults) -> list[str]:
     told = [
         f"{row.measure}: {row.mean:.3g} in {row.group} against {row.mean_other:.3g} in {row.other} (difference "
         f"{row.difference:.3g}, 95% interval {row.low:.3g} to {row.high:.3g}; g = {row.hedges_g:.1f}; p "
-        f"{p_value(row.p)}, corrected p {p_value(row.p_fdr)})."
+        f"{p_value(row.p)}, corrected p {p_value(row.p_fdr)}).{results.differences.sentence(row.group, row.other)}"
         for row in passed.head(_TOLD).itertuples()
     ]
     rest = f" The first {_TOLD} follow." if len(passed) > _TOLD else ""
     return [
-        f"Groups differed in {len(passed)} of {count(len(tests), 'test')}, at a false discovery rate of 5%.{rest}",
+        f"Groups differed in {len(passed)} of {count(len(tests), 'test')}, at a false discovery rate of 5%."
+        f"{results.differences.sentence(*dict.fromkeys([*tests['group'], *tests['other']]))}{rest}",
         *told,
     ]
 
@@ -146,8 +148,8 @@ def _left_out(results: WcstResults) -> list[str]:
             f"With only {FEWEST} participants, tests within a group are not made, and those between groups can find "
             f"little: {listing(list(least))}."
         )
-    if sizes.index.str.startswith(UNKNOWN).any():
-        notes.append(f"Participants with no value for --group are shown as {UNKNOWN}, and compared with no one.")
+    if sizes.index.str.startswith(NO_GROUP).any():
+        notes.append(f"Participants with no value for --group are shown as {NO_GROUP}, and compared with no one.")
     for analysis, what in (
         (wcst.chosen_card, "The object-choice model needs card layouts and 100 choices"),
         (wcst.response_times, "Response times need rt_s and a kept block"),

@@ -30,6 +30,7 @@ def wpt_section(results: wpt.WptResults) -> Section:
     section.methods = [text for text in _methods(results, section.files["wpt_statistical_tests"]) if text]
     section.findings = list(_findings(results, section.files))
     section.tables = [table for table in _tables(results, section.files) if len(table.cells)]
+    section.add_differences(results.differences, "wpt_differences")
     section.plates = [
         Plate(
             "wpt_accuracy_and_entropy",
@@ -74,11 +75,18 @@ def _findings(results: wpt.WptResults, files: dict[str, pd.DataFrame]) -> Iterat
         yield (
             f"Weather, {task} task, {group}: {mean_and_sem(100 * own['accuracy'], 1, '%')} correct over "
             f"{count(len(own), 'run')}{against}. The favoured model was {favoured}.{declared}"
+            f"{results.differences.sentence(group)}"
         )
     tests = files["wpt_statistical_tests"]
     main = tests[(tests["test"] != FOLLOW_UP) & ~tests["effect_of"].str.startswith("schedule,")]
     for (group, measure), own in main.groupby(["group", "measure"], sort=False):
-        yield f"{measure.capitalize()}, {group}. " + " ".join(map(_verdict, own.itertuples()))
+        verdicts: list[str] = []
+        differing = own.get("sessions_differ_in", pd.Series("", own.index))
+        for settings, alike in own.groupby(differing, sort=False):
+            verdicts += map(_verdict, alike.itertuples())
+            if settings:
+                verdicts.append(f"These sessions differ in {settings}.")
+        yield f"{measure.capitalize()}, {group}. {' '.join(verdicts)}"
 
 
 def _verdict(row: Any) -> str:
@@ -133,9 +141,8 @@ def _tables(results: wpt.WptResults, files: dict[str, pd.DataFrame]) -> Iterator
         "statistic": [_statistic(row) for row in tests.itertuples()],
         "size": [_effect(row) for row in tests.itertuples()],
     }
-    yield Table(
-        "All tests", tests.assign(**told)[["group", "measure", "effect_of", "n", "statistic", "p", "p_fdr", "size"]]
-    )
+    shown = ["group", "measure", "effect_of", "n", "statistic", "p", "p_fdr", "size", "sessions_differ_in"]
+    yield Table("All tests", tests.assign(**told).filter(shown))
     shown = ["participant", "task", "schedule", "trials", "missed", "accuracy", "best_model", "evidence_over_guessing"]
     yield Table("Runs", results.runs[[*shown, "mean_entropy_bits"]].dropna(axis=1, how="all"))
 

@@ -18,10 +18,10 @@ from ruleshift.analysis.progress import Progress, silent
 from ruleshift.analysis.rivals.fitting import Fitted, fit_model, with_rivals
 from ruleshift.analysis.rivals.kernels import Choices
 from ruleshift.analysis.rivals.playing import MEASURES, Design, Player, behaviour, measures, play
-from ruleshift.analysis.wcst.blocks import score_blocks
+from ruleshift.analysis.wcst.blocks import score_blocks, session_differences
 from ruleshift.experiments.wcst.models import CardModel
 from ruleshift.experiments.wcst.rules import Criterion
-from ruleshift.participants.reader import Paths, read_task
+from ruleshift.participants.reader import Paths, Trials, read_task
 from ruleshift.participants.seeds import random_stream
 
 FOLDS = 5
@@ -49,7 +49,7 @@ class Comparison:
 
 
 def compare_models(
-    trials: Paths | pd.DataFrame,
+    trials: Paths | pd.DataFrame | Trials,
     models: Iterable[type[CardModel]] = (),
     *,
     criterion: Criterion | str | None = None,
@@ -63,7 +63,8 @@ def compare_models(
     All have the same folds and are scored on the same trials. No fit or prior sees the held-out trials, other
     participants, or the built-in model. `jobs` and `cluster` are those of `cross_validate`.
     """
-    table, rivals, cells, lacking = read_task(trials, "wcst"), with_rivals(models), list[Any](), []
+    table, notes = read_task(trials, "wcst")
+    rivals, cells, lacking = with_rivals(models), list[Any](), []
     blocks = dict(iter(score_blocks(table, criterion).groupby("participant")))
     for name, own in table.groupby("participant", sort=False):
         if can_compare(data := Sequences.of(own)):
@@ -74,16 +75,20 @@ def compare_models(
         else:
             lacking.append(name)
     found = pd.DataFrame([row for rows in Batch(None, "", jobs, cluster, progress).run(cells) for row in rows])
-    notes = [
-        f"Comparing models needs card layouts with each feature on one card, and {FEWEST_CHOICES} choices, with some "
-        f"in each fold; left out for {listing(lacking) if cells else 'everyone'}."
-    ] * bool(lacking)
+    if lacking:
+        notes.append(
+            f"Comparing models needs card layouts with each feature on one card, and {FEWEST_CHOICES} choices, with "
+            f"some in each fold; left out for {listing(lacking) if cells else 'everyone'}."
+        )
     if not cells:
         columns = ["participant", "group", "model"]
         empty = [pd.DataFrame(columns=[*columns, *own]) for own in (["test_loglik"], ["parameter", "value"], MEASURES)]
         return Comparison(empty[0], empty[1], empty[2], notes)
     people = table.drop_duplicates("participant").set_index("participant")
-    found.insert(1, "group", found["participant"].map(group_labels(people)))
+    groups = group_labels(people)
+    found.insert(1, "group", found["participant"].map(groups))
+    if caution := session_differences(table, groups).caution:
+        notes.append(f"Card sorting: {caution}")
     kinds = {kind: rows.drop(columns="kind").dropna(axis=1, how="all") for kind, rows in found.groupby("kind")}
     scores = (
         kinds["fold"].groupby(["participant", "group", "model"], sort=False)[["loglik", "trials"]].sum().reset_index()

@@ -3,8 +3,10 @@
 import numpy as np
 import pandas as pd
 
+from ruleshift.analysis.differences import Differences
 from ruleshift.experiments.wcst.rules import Criterion
 from ruleshift.participants.cells import convert
+from ruleshift.participants.frames import as_read
 from ruleshift.participants.table import WCST_SESSION
 
 
@@ -16,6 +18,14 @@ def criteria(trials: pd.DataFrame, override: Criterion | str | None = None) -> p
     return convert(trials.assign(criterion=texts), "criterion", Criterion.parse, "one like '5 or 8 of 10'")
 
 
+def session_differences(trials: pd.DataFrame, groups: pd.Series) -> Differences:
+    """`groups` has each participant's."""
+    sessions = trials.drop_duplicates(WCST_SESSION).reset_index(drop=True)
+    return Differences(
+        sessions.assign(group=sessions["participant"].map(groups)), criterion=criteria(sessions).map(str)
+    )
+
+
 def score_blocks(trials: pd.DataFrame, criterion: Criterion | str | None = None) -> pd.DataFrame:
     """One row for every block, kept or not.
 
@@ -23,6 +33,7 @@ def score_blocks(trials: pd.DataFrame, criterion: Criterion | str | None = None)
     'first' for a session's first block, 'unfinished' if its last trials do not meet the criterion, and otherwise
     'kept'. `trials_to_criterion` is the length less the window that met the criterion, and at least 0.
     """
+    trials = as_read(trials, "wcst")
     changed = {key: np.diff(pd.factorize(trials[key])[0], prepend=-2) != 0 for key in [*WCST_SESSION, "rule", "block"]}
     starts = np.flatnonzero(np.any(list(changed.values()), axis=0))
     lengths = np.diff(starts, append=len(trials))

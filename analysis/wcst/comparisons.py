@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 from scipy.stats import false_discovery_control
 
-from ruleshift.analysis.groups import UNKNOWN
+from ruleshift.analysis.groups import NO_GROUP
 from ruleshift.analysis.statistics import Comparison, bootstrap_t
 from ruleshift.analysis.wcst import choices, exploring, moves, scores
 from ruleshift.analysis.wcst.catalog import PLATES
@@ -22,15 +22,17 @@ def group_comparisons(results: WcstResults) -> pd.DataFrame:
     """For each measure and pair of groups: the means, and the bootstrap t test of `group` less `other`.
 
     `p_fdr` is corrected over the whole table (Benjamini-Hochberg). A test that the data cannot carry has no row.
+    Where the sessions behind a test differ, `sessions_differ_in` says in what.
     """
-    groups = [group for group in results.groups if not group.startswith(UNKNOWN)]
+    groups = [group for group in results.groups if not group.startswith(NO_GROUP)]
     rows = []
     for measure, values in _compared(results) if 1 < len(groups) <= MAX_GROUPS else ():
         for pair in combinations([group for group in groups if group in values], 2):
             first, second = (values[group] for group in pair)
             if test := bootstrap_t(first, second, random_stream(results.seed, measure, *pair)):
                 rows.append([measure, *pair, len(first), len(second), first.mean(), second.mean(), *test])
-    return _corrected(rows, ["measure", "group", "other", "n", "n_other", "mean", "mean_other"])
+    tests = _corrected(rows, ["measure", "group", "other", "n", "n_other", "mean", "mean_other"])
+    return results.differences.beside(tests, zip(tests["group"], tests["other"], strict=True))
 
 
 def within_group_tests(results: WcstResults) -> pd.DataFrame:
@@ -44,7 +46,7 @@ def within_group_tests(results: WcstResults) -> pd.DataFrame:
         for group, values in table.dropna().groupby("group", sort=False)["value"]:
             if test := bootstrap_t(values, None, random_stream(results.seed, measure, group)):
                 rows.append([measure, group, len(values), *test])
-    return _corrected(rows, ["measure", "group", "n"])
+    return results.differences.beside(_corrected(rows, ["measure", "group", "n"]))
 
 
 def against_chance(given: str, percentile: float) -> str:

@@ -1,6 +1,6 @@
 """Scoring, fitting and decoding: what every card-sorting analysis starts from."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -8,17 +8,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ruleshift.analysis.differences import Differences
 from ruleshift.analysis.groups import group_labels, listing
 from ruleshift.analysis.iohmm import Model, fit_participants, parameter_table
 from ruleshift.analysis.iohmm.sequences import LAPSE
 from ruleshift.analysis.progress import Progress, silent
 from ruleshift.analysis.tables import Tables
-from ruleshift.analysis.wcst.blocks import score_blocks
+from ruleshift.analysis.wcst.blocks import score_blocks, session_differences
 from ruleshift.analysis.wcst.categories import CATEGORIES
 from ruleshift.analysis.wcst.decoded import Decoded
 from ruleshift.experiments.wcst.rules import Criterion
 from ruleshift.participants.errors import RuleshiftError
-from ruleshift.participants.reader import Paths, read_task
+from ruleshift.participants.reader import Paths, Trials, read_task
 
 _BLOCK_COLUMNS = ["participant", "rule", "previous_rule", "length", "trials_to_criterion", *CATEGORIES]
 Rows = Iterable[Mapping[str, Any]]
@@ -31,6 +32,12 @@ class WcstResults(Tables):
     seed: int = 0
     restarts: int | None = 0
     """As in `fit_participants`, or None if the models were given."""
+    reading_notes: Sequence[str] = ()
+
+    @cached_property
+    def differences(self) -> Differences:
+        firsts = pd.concat([own.trials.drop_duplicates("session") for own in self.decoded.values()])
+        return session_differences(firsts, self.participants.set_index("participant")["group"])
 
     @property
     def models(self) -> dict[str, Model]:
@@ -99,11 +106,12 @@ class WcstResults(Tables):
     def notes(self) -> list[str]:
         status, people = self.all_blocks["status"].value_counts(), self.participants
         notes = [
+            *self.reading_notes,
             f"WCST blocks: {status.get('kept', 0)} kept. Left out were {status.get('first', 0)} that open a session, "
-            f"and {status.get('unfinished', 0)} that end short of the criterion."
+            f"and {status.get('unfinished', 0)} that end short of the criterion.",
         ]
-        if len(criteria := self.all_blocks["criterion"].unique()) > 1:
-            notes.append(f"The sessions have different criteria ({'; '.join(criteria)}).")
+        if self.differences.caution:
+            notes.append(f"Card sorting: {self.differences.caution}")
         blocks = self.all_blocks
         cut_off = (blocks["status"] == "unfinished") & (blocks["status"].shift(-1, fill_value="first") != "first")
         often = people["participant"].map(cut_off.groupby(blocks["participant"]).sum()) > 0.1 * people["blocks"]
@@ -125,7 +133,7 @@ class WcstResults(Tables):
 
 
 def analyze_wcst(
-    trials: Paths | pd.DataFrame,
+    trials: Paths | pd.DataFrame | Trials,
     models: Mapping[str, Model] | None = None,
     criterion: Criterion | str | None = None,
     *,
@@ -137,7 +145,7 @@ def analyze_wcst(
 
     `restarts` is that of `fit_participants`. `seed` fixes those, and every later resampling and simulation.
     """
-    table = read_task(trials, "wcst")
+    table, notes = read_task(trials, "wcst")
     blocks, names = score_blocks(table, criterion), list(table["participant"].unique())
     if models is not None and (absent := [name for name in names if name not in models]):
         raise RuleshiftError(
@@ -147,7 +155,7 @@ def analyze_wcst(
     used = fit_participants(table, restarts=restarts, seed=seed, progress=progress) if models is None else models
     own_trials, own_blocks = (dict(iter(rows.groupby("participant"))) for rows in (table, blocks))
     decoded = {name: Decoded(own_trials[name], own_blocks[name], used[name]) for name in names}
-    return WcstResults(decoded, seed, restarts if models is None else None)
+    return WcstResults(decoded, seed, restarts if models is None else None, notes)
 
 
 def by_participant(results: WcstResults, rows: Callable[[Decoded], Rows], *, named: bool = True) -> pd.DataFrame:

@@ -9,7 +9,7 @@ from scipy.stats import false_discovery_control
 
 from ruleshift.analysis import classical
 from ruleshift.analysis.classical import Result
-from ruleshift.analysis.groups import UNKNOWN
+from ruleshift.analysis.groups import NO_GROUP
 from ruleshift.analysis.wpt.results import SCHEDULES, TASKS, WptResults
 
 MEASURES = {"accuracy": "accuracy", "mean_entropy_bits": "entropy"}
@@ -23,9 +23,11 @@ def statistical_tests(results: WptResults) -> pd.DataFrame:
     """A row for each `test` of an `effect` on a `measure`, within each group and then between groups.
 
     `p_fdr` is corrected over a measure's simple effects in one group, or its tests between groups.
-    A test that the data cannot carry has no row.
+    A test that the data cannot carry has no row. Where the sessions behind a test differ, `sessions_differ_in` says
+    in what.
     """
     rows, groups = [], dict(iter(results.counted.groupby("group", sort=False)))
+    behind: list[tuple[str, ...]] = []  # each row's groups
     for group, runs in groups.items():
         found = [
             ("declarations", _declarations(runs)),
@@ -37,18 +39,21 @@ def statistical_tests(results: WptResults) -> pd.DataFrame:
             for test, effect, result in tests
             if result
         ]
+        behind += [(group,)] * (len(rows) - len(behind))
     for (first, second), task, (column, measure) in (
         (pair, task, item)
-        for pair in combinations([g for g in groups if not g.startswith(UNKNOWN)], 2)
+        for pair in combinations([g for g in groups if not g.startswith(NO_GROUP)], 2)
         for task in (*TASKS, BOTH)
         for item in MEASURES.items()
     ):
         samples = (_values(runs, task, column) for runs in (groups[first], groups[second]))
         if result := classical.t_test(*samples):
             rows.append([BETWEEN, measure, "Welch t", f"{first} less {second}, {task}", *result])
+            behind.append((first, second))
     table = pd.DataFrame(rows, columns=["group", "measure", "test", "effect_of", *Result._fields])
     follow_ups = table[(table["test"] == FOLLOW_UP) | (table["group"] == BETWEEN)].groupby(["group", "measure"])["p"]
-    return table.assign(p_fdr=follow_ups.transform(false_discovery_control) if len(follow_ups) else np.nan)
+    table["p_fdr"] = follow_ups.transform(false_discovery_control) if len(follow_ups) else np.nan
+    return results.differences.beside(table, behind)
 
 
 def unsupported(results: WptResults) -> list[str]:

@@ -1,19 +1,22 @@
 """Scoring and fitting each run: what every analysis of the weather task starts from."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
+from ruleshift.analysis.differences import Differences
 from ruleshift.analysis.dlr.comparison import DEFAULT_PRIOR, RunFit, fit_run
 from ruleshift.analysis.dlr.evidence import Prior
 from ruleshift.analysis.groups import group_labels, listing
 from ruleshift.analysis.progress import Progress, silent
 from ruleshift.analysis.tables import Tables
 from ruleshift.analysis.wpt.accuracy import run_accuracy
+from ruleshift.analysis.wpt.maps import with_unnamed_maps
 from ruleshift.experiments.wpt.rules import STRATEGIES
-from ruleshift.participants.reader import Paths, read_task
+from ruleshift.participants.reader import Paths, Trials, read_task
 from ruleshift.participants.table import WPT_RUN
 
 TASKS = ("simple", "complex")
@@ -28,6 +31,13 @@ class WptResults(Tables):
     """By participant, session and task."""
     prior: Prior
     separate: bool
+    reading_notes: Sequence[str] = ()
+
+    @cached_property
+    def differences(self) -> Differences:
+        runs = self.trials.drop_duplicates(WPT_RUN).reset_index(drop=True).assign(group=self.runs["group"])
+        sessions = runs.drop_duplicates(["participant", "session", "group"])
+        return Differences(sessions, weather_map=sessions["weather_map"])
 
     @cached_property
     def runs(self) -> pd.DataFrame:
@@ -70,9 +80,12 @@ class WptResults(Tables):
     def notes(self) -> list[str]:
         runs = self.runs
         notes = [
+            *self.reading_notes,
             f"WPT trials missed: {runs['missed'].sum()} of {len(self.trials)}. They count as errors, and models skip "
-            "them."
+            "them.",
         ]
+        if self.differences.caution:
+            notes.append(f"Weather prediction: {self.differences.caution}")
         tasks = runs.groupby("participant")["task"].transform("nunique")
         for chosen, remark in (
             (2 * runs["missed"] > runs["trials"], "Most trials of a run were missed, which lowers accuracy,"),
@@ -102,7 +115,7 @@ class WptResults(Tables):
 
 
 def analyze_wpt(
-    trials: Paths | pd.DataFrame,
+    trials: Paths | pd.DataFrame | Trials,
     prior: Prior = DEFAULT_PRIOR,
     *,
     elemental: bool = False,
@@ -110,9 +123,12 @@ def analyze_wpt(
     progress: Progress = silent,
 ) -> WptResults:
     """Fit the models to each run (one participant's trials of one task), with the options of `dlr.fit_run`."""
-    table = read_task(trials, "wpt")
-    runs = table[[*WPT_RUN, "left_sides", "right_sides", "weather", "response"]].groupby(WPT_RUN, sort=False)
+    table, notes = read_task(trials, "wpt")
+    table = table.assign(weather_map=with_unnamed_maps(table))
+    runs = table[[*WPT_RUN, "left_sides", "right_sides", "weather", "response", "file", "row"]].groupby(
+        WPT_RUN, sort=False
+    )
     fits = {
         key: fit_run(own, prior, elemental=elemental, separate=separate) for key, own in progress("Fitting")(list(runs))
     }
-    return WptResults(table, fits, prior, separate)
+    return WptResults(table, fits, prior, separate, notes)

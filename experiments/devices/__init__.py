@@ -41,7 +41,7 @@ class Display(Protocol):
         """Show a scene until the space bar is pressed, or for `limit_s`. An empty scene is skipped."""
 
     def ask(self, scene: Scene, keep: Callable[[str], None], reply: str = "") -> None:
-        """Take a typed reply, which starts as `reply`. It goes to `keep` even if the session stops first."""
+        """Take a typed reply, which starts as `reply`. It goes to `keep` after each key, and at the end."""
 
 
 class Responder(Protocol):

@@ -129,6 +129,8 @@ class FrameDisplay:
                 typed, enter, _ = self.window.take_typed().replace("\n", "\r").partition("\r")
                 for char in typed:
                     reply = reply[:-1] if char == "\b" else reply + char
+                if typed:
+                    keep(reply)
                 if enter:
                     return
             raise Stopped("unattended")

@@ -36,6 +36,7 @@ def write(contents: Contents, root: Path) -> None:
         *(TASKS[task] for task in sorted(tasks)),
         "Each events file has a row for every attempt at a trial. Files marked acq-epochs list every change of the "
         "screen, and those marked acq-actions what the experimenter did. All share one clock with the gaze.",
+        " ".join(contents.describe_columns()[:3]),
         "To analyse this dataset, run: ruleshift analyze . --out results",
     ]
     (root / "README").write_text("\n\n".join(readme) + "\n", encoding="utf-8")

@@ -8,17 +8,19 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from ruleshift.participants.archives.glossary import is_known
-from ruleshift.participants.archives.subjects import Subject, subjects
+from ruleshift.participants.archives.subjects import Subject, further_columns, subjects
 from ruleshift.participants.cells import number
 from ruleshift.participants.declarations import read_scores
 from ruleshift.participants.errors import RuleshiftError
-from ruleshift.participants.files import read_cells
+from ruleshift.participants.files import read_tables
+from ruleshift.participants.log import ACTION_COLUMNS, EVENT_COLUMNS
 from ruleshift.participants.reader import read_trials
-from ruleshift.participants.records import Record, beside
+from ruleshift.participants.records import Record, beside, is_study
 from ruleshift.participants.registry import FREE_TEXT, Registry
-from ruleshift.participants.rows import parse_rows, read_side_file
+from ruleshift.participants.rescue import missing_part
+from ruleshift.participants.rows import read_rows
 from ruleshift.participants.sheet import column_name
+from ruleshift.participants.table import LOG_COLUMNS
 
 _NUMBER = re.compile(r"\s*-?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?\s*")
 _SHARED = (
@@ -56,27 +58,55 @@ class SessionData(NamedTuple):
 
 class Contents:
     def __init__(self, study: Path, pilots: bool, free_text: bool, columns: Sequence[str]) -> None:
-        if not (study / "study.toml").is_file():
+        if not is_study(study):
             raise RuleshiftError(f"{study} has no study.toml, so it is not a study.")
         trials = read_trials(study, pilots=pilots)  # what an analysis would refuse is not archived
         self.name, self.notes, self._free_text = study.resolve().name, trials.notes, free_text
-        self._records = {
-            log: record for log, record in trials.records.items() if record and str(log) in trials.outcomes
-        }
-        self.notes += [f"{log.name} has no record, and is left out." for log, own in trials.records.items() if not own]
-        self._scores, registry = read_scores(study), Registry(study)
-        species = {record["participant"]: record["settings"]["species"] for record in self._records.values()}
+        self._records = {log: record for log, record in trials.records.items() if record}
+        self.notes += [
+            f"{log.name} has no record, and is left out." for log in trials.records if log not in self._records
+        ]
+        for log, record in self._records.items():
+            if missing := missing_part(log, record):
+                raise RuleshiftError(f"{log} is not whole, so it is not archived: {missing}.")
+        self._scores, self._registry = read_scores(study), Registry(study)
         self._asked = [column_name(name) for name in columns]
-        self.subjects = subjects(registry, species, [*self._asked, *FREE_TEXT * free_text], self.notes)
+        self._logs_columns: dict[str, bool] = {}
+        """Each column of the logs, and whether it is exported."""
+        shared = [*self._asked, *(name for name in FREE_TEXT if name != "settings")] if free_text else self._asked
+        self._registrys_columns = [name for name in further_columns(self._registry) if name in shared]
+        self.subjects = subjects(self._registry, self._records.values(), self._registrys_columns, self.notes)
+
+    def describe_columns(self) -> list[str]:
+        """Once the sessions have been written: which of the lab's columns went in, and which did not."""
+        if unknown := [name for name in self._asked if name not in (*self._registry.columns, *self._logs_columns)]:
+            raise RuleshiftError(f"--column {unknown[0]}: neither the registry nor the logs have such a column.")
+        conditions = dict.fromkeys(name for record in self._records.values() for name in record["conditions"])
+        about_people = ["participant", "species", "sex", "age", *conditions]
+        about_people += [name for name in self._registrys_columns if name not in conditions]
+        added = [name for name, exported in self._logs_columns.items() if exported and name not in LOG_COLUMNS]
+        notes = [
+            f"Exported of each participant: {', '.join(about_people)}.",
+            f"Exported of the logs: {', '.join(['the columns that ruleshift writes', *added])}.",
+            f"Typed replies are {'exported' if self._free_text else 'not exported'}.",
+        ]
+        left_out = [name for name in further_columns(self._registry) if name not in about_people]
+        left_out += [name for name, exported in self._logs_columns.items() if not exported]
+        if left_out:
+            notes.append(f"Not exported: {', '.join(left_out)}. --column adds one.")
+        return notes
 
     def sessions(self) -> Iterator[SessionData]:
         for log, record in self._records.items():
             attempts = self._attempts(log, record)
             if record["task"] == "wpt":
                 attempts["declared"] = [str(self._scores.get((log.stem, task), "")) for task in attempts["task"]]
-            epochs, actions = (_side_table(beside(log, kind)) for kind in ("events", "actions"))
+            epochs = _side_table(beside(log, "events"), EVENT_COLUMNS)
+            actions = _side_table(beside(log, "actions"), ACTION_COLUMNS)
             kept = {key: record[key] for key in (*_SHARED, *["declarations"] * self._free_text) if key in record}
             kept |= {key: True for key in ("resumed", "adjusted") if record.get(key)}
+            kept["script"] = _without_text(record.get("script", {}))
+            kept["later_scripts"] = list(map(_without_text, record.get("later_scripts", ())))
             kept["rig"] = {
                 "screen": record["rig"]["screen"],
                 "tracker": {"model": record["rig"].get("tracker", {}).get("model")},
@@ -93,25 +123,29 @@ class Contents:
             )
 
     def _attempts(self, log: Path, record: Record) -> pd.DataFrame:
-        """The log in its order, even if a spreadsheet has had it, and without any column that someone typed into."""
-        cells = read_cells(log, record, [])
+        """The log in its order, even if a spreadsheet has had it, with our columns and those asked for."""
+        cells = read_tables(log, record, [])[0].cells
         order = np.argsort(attempt := numbers(cells["attempt"]).to_numpy(), kind="stable")[: np.isfinite(attempt).sum()]
         columns = {}
         for name, column in zip(cells.columns, cells.to_numpy()[order].T, strict=True):
+            self._logs_columns[name] = name in LOG_COLUMNS or name in self._asked
+            if not self._logs_columns[name]:
+                continue
             codes, texts = pd.factorize(column)
             texts = [text.strip() for text in texts]
             if all(_NUMBER.fullmatch(text) for text in texts if text):
                 texts = [text.replace(",", ".") for text in texts]
-            elif not (is_known(name) or self._free_text or name in self._asked):
-                note = f"The logs' column {name} has text of the lab's own, and is left out. --column adds it."
-                self.notes += [note] * (note not in self.notes)
-                continue
             columns[name] = np.array(texts, dtype=object)[codes]
         return pd.DataFrame(columns | {"participant": record["participant"]}, dtype=object)
 
 
-def _side_table(path: Path) -> pd.DataFrame:
-    return pd.DataFrame(parse_rows(read_side_file(path) or b"", "\t"), dtype=object)
+def _without_text(script: Record) -> Record:
+    """A script's name and checksum. Its text may hold paths and people's names."""
+    return {key: value for key, value in script.items() if key != "text"}
+
+
+def _side_table(path: Path, columns: Sequence[str]) -> pd.DataFrame:
+    return pd.DataFrame(read_rows(path), dtype=object).filter(columns)
 
 
 def numbers(cells: pd.Series) -> pd.Series:

@@ -61,11 +61,6 @@ _UNITS = {r".*_s|onset|duration|response_time": "s", r".*_deg": "deg", r".*_ml":
 
 
 @cache
-def is_known(column: str) -> bool:
-    return any(re.fullmatch(pattern, column) for pattern in _MEANINGS)
-
-
-@cache
 def meaning(column: str) -> str:
     found = (match.expand(text) for pattern, text in _MEANINGS.items() if (match := re.fullmatch(pattern, column)))
     return next(found, f"The lab's own column {column}.")

@@ -2,15 +2,14 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import count
 from typing import NamedTuple
 
-import pandas as pd
-
 from ruleshift.participants.cells import MISSING, number
 from ruleshift.participants.errors import RuleshiftError
-from ruleshift.participants.registry import FREE_TEXT, Registry
+from ruleshift.participants.records import Record
+from ruleshift.participants.registry import Registry
 
 OLDEST = 89  # years; ages are capped there, as BIDS asks, since older people are easy to identify
 MONKEYS = "Simiiformes"  # all that "monkey" tells of the species
@@ -29,29 +28,22 @@ class Subject(NamedTuple):
 
 
 def subjects(
-    registry: Registry, species: Mapping[str, str], asked: Sequence[str], notes: list[str]
+    registry: Registry, records: Iterable[Record], shared: Sequence[str], notes: list[str]
 ) -> dict[str, Subject]:
-    """`species` has each participant's, as their study gives it. The columns `asked` for are shared in any case."""
-    shared = _columns(registry, asked, notes)
-    found = {
-        name: _subject(registry, registry.listed_as(name), label, species[name], shared)
-        for name, label in _labels(list(species))
+    """Everyone who has one of these `records`, with their conditions and the registry's `shared` columns."""
+    latest = {
+        record["participant"]: record for record in sorted(records, key=lambda record: record["source"] != "pilot")
     }
+    found = {name: _subject(registry, label, latest[name], shared) for name, label in _labels(sorted(latest))}
     if unnamed := [name for name, subject in found.items() if subject.species == MONKEYS]:
         notes.append(f"For {', '.join(unnamed[:8])}, give the species in the registry, as in Macaca mulatta.")
     return found
 
 
-def _columns(registry: Registry, asked: Sequence[str], notes: list[str]) -> list[str]:
-    """The registry's further columns that are shared. One with a value for each person could name them."""
-    table = pd.DataFrame(list(registry.entries.values())).replace("", None).dropna(axis=1, how="all")
-    own = [name for name in table.columns if name not in (*_STANDARD, "settings")]
-    groups = [name for name in own if name not in FREE_TEXT and table[name].value_counts().min() > 1]
-    groups = [name for name in groups if table[name].str.len().max() <= 30] + ["schedule", "tasks"]
-    shared = [name for name in own if name in (*groups, *asked)]
-    if left_out := [name for name in own if name not in shared]:
-        notes.append(f"The registry's {', '.join(left_out)} could be personal, and are left out. --column adds one.")
-    return shared
+def further_columns(registry: Registry) -> list[str]:
+    """The registry's columns that hold something, apart from those that every archive has."""
+    filled = {column for row in registry.typed.values() for column, cell in row.items() if cell}
+    return [column for column in registry.columns if column in filled and column not in _STANDARD]
 
 
 def _labels(names: list[str]) -> Iterator[tuple[str, str]]:
@@ -65,7 +57,8 @@ def _labels(names: list[str]) -> Iterator[tuple[str, str]]:
         yield name, label
 
 
-def _subject(registry: Registry, name: str, label: str, species: str, shared: list[str]) -> Subject:
+def _subject(registry: Registry, label: str, record: Record, shared: Sequence[str]) -> Subject:
+    name, species = registry.listed_as(record["participant"]), record["settings"]["species"]
     entry = {column: cell for column, cell in registry.entries.get(name, {}).items() if cell.casefold() not in MISSING}
     if (sex := _SEXES.get(entry.get("sex", "u"))) is None:
         raise RuleshiftError(f"{registry.where(name, 'sex')} is {entry['sex']!r}; archives take F, M, O or nothing.")
@@ -84,5 +77,5 @@ def _subject(registry: Registry, name: str, label: str, species: str, shared: li
         species,
         sex,
         years and min(years, OLDEST),
-        {column: registry.entries.get(name, {}).get(column, "") for column in shared},
+        {column: registry.typed.get(name, {}).get(column, "") for column in shared} | record["conditions"],
     )

@@ -9,9 +9,11 @@ import pandas as pd
 
 from ruleshift.participants.cells import MISSING, convert, number, refuse, whole
 from ruleshift.participants.errors import RuleshiftError
+from ruleshift.participants.files import Table
 from ruleshift.participants.importing.maps import Map, plain, read_map
 from ruleshift.participants.importing.sources import FILE, read_source, source_files
-from ruleshift.participants.reader import Paths, Trials, join_sheets
+from ruleshift.participants.joining import join_tables
+from ruleshift.participants.reader import Paths, Trials
 from ruleshift.participants.sheet import write_table
 from ruleshift.participants.table import task_of
 
@@ -36,9 +38,7 @@ def import_tables(paths: Paths, map: str | PathLike[str], out: str | PathLike[st
     if task_of(next(iter(sheets.values())).columns, Path(map)) != mapping.task:
         raise RuleshiftError(f"{map}: task is {mapping.task}, but the columns are those of the other task.")
     try:
-        setattr(
-            trials, mapping.task, join_sheets(list(sheets.values()), [(path, {}) for path in sheets], mapping.task, [])
-        )
+        setattr(trials, mapping.task, join_tables([Table(p, "", {}, c) for p, c in sheets.items()], mapping.task, []))
     except RuleshiftError as error:
         said = str(error).rpartition(": ")[2]
         used = [

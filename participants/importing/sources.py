@@ -11,6 +11,7 @@ from natsort import natsorted
 
 from ruleshift.participants import sheet
 from ruleshift.participants.errors import RuleshiftError
+from ruleshift.participants.finding import files_under
 from ruleshift.participants.reader import Paths
 
 FILE, FOLDER = "$file", "$folder"  # as if they were columns
@@ -19,7 +20,7 @@ FILE, FOLDER = "$file", "$folder"  # as if they were columns
 def source_files(paths: Paths) -> list[Path]:
     files = []
     for path in map(Path, [paths] if isinstance(paths, str | PathLike) else paths):
-        found = sheet.tables_in(path, ".json") if path.is_dir() else [path]
+        found = files_under(path, (".csv", ".tsv", ".xlsx", ".json"), []) if path.is_dir() else [path]
         if not found:
             raise RuleshiftError(f"{path} holds no .csv, .tsv, .xlsx or .json files.")
         files += natsorted(found)
@@ -28,7 +29,7 @@ def source_files(paths: Paths) -> list[Path]:
 
 def read_source(path: Path, required: Collection[str] = ()) -> pd.DataFrame:
     """The cells as trimmed text. Without `required` columns, the header is the first line with the most names."""
-    text = sheet.read_text(path)
+    text = next(iter(sheet.read_sheets(path).values()))
     if path.suffix.lower() == ".json":  # jsPsych's other form: a list of rows
         try:
             text = pd.DataFrame([{**row} for row in json.loads(text)], dtype=object).to_csv(index=False)

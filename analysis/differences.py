@@ -1,0 +1,67 @@
+"""In what the sessions behind a result differ, so that the report can say it beside that result."""
+
+import json
+from collections.abc import Iterable
+from functools import cached_property
+
+import pandas as pd
+
+from ruleshift.analysis.groups import listing
+from ruleshift.participants.settings_met import VARIED
+
+_SESSION = ["participant", "session"]
+_SPELT_OUT = 4  # settings whose values a sentence gives; the rest are only named
+
+
+class Differences:
+    """`sessions` has a row a session: its `participant`, `session` and `group`, and the reader's `varied_settings`.
+
+    `logged` has each session's value of the settings that the trial table itself holds, such as the criterion.
+    """
+
+    def __init__(self, sessions: pd.DataFrame, **logged: pd.Series) -> None:
+        texts = sessions[VARIED] if VARIED in sessions else [None] * len(sessions)
+        recorded = pd.DataFrame([json.loads(text) if isinstance(text, str) else {} for text in texts], sessions.index)
+        met = pd.DataFrame(logged, sessions.index).join(recorded)
+        self._sessions = sessions[[*_SESSION, "group"]]
+        self._met = met[sorted(met.columns[met.nunique() > 1], key=lambda name: name.startswith(("look.", "texts.")))]
+
+    def among(self, *groups: str) -> str:
+        """What differs among these groups' sessions, as in 'timing.iti_s (1 or 2)'. Empty if nothing does."""
+        chosen = self._sessions["group"].isin(groups)
+        met, group = self._met[chosen], self._sessions["group"][chosen]
+        parts: list[str] = []
+        for setting in met.columns[met.nunique() > 1]:
+            values = {name: " or ".join(met[setting][group == name].dropna().unique()) for name in groups}
+            told = "; ".join(f"{text} in {name}" if len(groups) > 1 else text for name, text in values.items() if text)
+            parts.append(f"{setting} ({told})" if len(parts) < _SPELT_OUT else setting)
+        return ", ".join(parts)
+
+    def sentence(self, *groups: str) -> str:
+        """For the end of a finding about these groups, with a space before it. Empty if nothing differs."""
+        differing = self.among(*groups)
+        return f" These sessions differ in {differing}." if differing else ""
+
+    def beside(self, table: pd.DataFrame, groups: Iterable[tuple[str, ...]] | None = None) -> pd.DataFrame:
+        """The table with a column `sessions_differ_in`, if any do. `groups` has each row's; by default its `group`."""
+        if self._met.columns.empty or table.empty:
+            return table
+        rows = list(zip(table["group"], strict=True) if groups is None else groups)
+        texts = {row: self.among(*row) for row in set(rows)}
+        return table.assign(sessions_differ_in=[texts[row] for row in rows]) if any(texts.values()) else table
+
+    @property
+    def caution(self) -> str:
+        """For a figure or table of all groups. Empty if nothing differs."""
+        return f"The sessions differ in {', '.join(self._met.columns)}." if len(self._met.columns) else ""
+
+    @cached_property
+    def table(self) -> pd.DataFrame:
+        """A row for each `setting` that differs, `value` and `group`, with its `sessions` and `participants`."""
+        long = self._sessions.join(self._met).melt([*_SESSION, "group"], var_name="setting", value_name="its value")
+        parts = long.rename(columns={"its value": "value"}).groupby(["setting", "value", "group"], sort=False)
+        return (
+            parts["participant"]
+            .agg(sessions="size", participants=lambda names: listing(list(names.unique())))
+            .reset_index()
+        )

@@ -1,0 +1,218 @@
+"""The one gate that trials pass on their way to any output. It turns away what a registry leaves out."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from pathlib import Path
+
+import pandas as pd
+
+from ruleshift.participants import sheet
+from ruleshift.participants.cells import label
+from ruleshift.participants.enrolment import spoilt_id
+from ruleshift.participants.errors import RuleshiftError
+from ruleshift.participants.files import Table
+from ruleshift.participants.ids import tidy_id
+from ruleshift.participants.records import (
+    Record,
+    enclosing_folders,
+    is_bids,
+    is_study,
+    named_session,
+    participant_folders,
+    session_labels,
+)
+from ruleshift.participants.registry import Registry, has_exclusions, registry_file
+
+_LISTED = 8  # participants in a note
+
+
+class Gate:
+    """A file answers to every registry in the folders above it, as far up as its study. `notes` says who is left out.
+
+    A log that was copied out of its study with its record still answers to that study. A table with no registry
+    above it answers to the registries of the tables that it is read with. With `same_people`, every table does.
+    """
+
+    def __init__(self, notes: list[str], same_people: bool = False) -> None:
+        self._notes = notes
+        self._same_people = same_people
+        self._registries: dict[Path, Registry | None] = {}
+        self._homes: dict[Path, list[Path]] = {}
+
+    def homes(self, path: Path, record: Record) -> list[Path]:
+        """The studies, datasets and folders with a registry that hold this file, nearest first."""
+        if path.parent not in self._homes or path.is_symlink():
+            self._homes[path.parent] = self._homes_among(enclosing_folders(path))
+        homes = self._homes[path.parent]
+        if "study" in record and not any(map(is_study, homes)) and is_study(Path(record["study"])):
+            return [Path(record["study"]), *homes]
+        return homes
+
+    def registries(self, path: Path, record: Record) -> list[Registry]:
+        return list(filter(None, map(self._registry, self.homes(path, record))))
+
+    def turns_away(self, path: Path, record: Record | None = None) -> str:
+        """Why a session's file is left out; empty if it is not, or if only its rows can tell.
+
+        Without the `record`, the file is known by its name, and only in its participant's folder. It is not opened,
+        so a session that is left out may be damaged.
+        """
+        named = named_session(path)
+        if record:
+            participant, number = record["participant"], record["session"]
+        elif named and named[0] == tidy_id(path.absolute().parent.name):
+            participant, number = named
+        else:
+            return ""
+        for registry in self.registries(path, record or {}):
+            if why := self._why(registry, participant, number, {number} if record else set()):
+                return why
+        return ""
+
+    def admit(self, tables: list[Table]) -> list[Table]:
+        """The tables without the rows that are left out, and without those that then have none."""
+        in_play = [self.registries(table.path, table.record) for table in tables]
+        everyones = list(filter(None, self._registries.values()))
+        answering_to: dict[Registry, list[int]] = {registry: [] for registry in everyones}
+        for index, registries in enumerate(in_play):
+            for registry in everyones if self._same_people or not registries else registries:
+                answering_to[registry].append(index)
+
+        keys = [_sessions_in(table) if everyones else {} for table in tables]
+        refused: list[set[tuple[str, str]]] = [set() for _ in tables]
+        for registry, indices in answering_to.items():
+            sessions = defaultdict[str, set[str]](set)
+            for participant, session in (key for index in indices for key in keys[index].values()):
+                sessions[participant].add(session)
+            self._check(registry, sessions)
+            for index in indices:
+                for cells, (participant, session) in keys[index].items():
+                    if self._why(registry, participant, session, sessions[participant]):
+                        refused[index].add(cells)
+        self._note_namesakes(
+            {
+                key[0]
+                for found, out in zip(keys, refused, strict=True)
+                for cells, key in found.items()
+                if cells not in out
+            }
+        )
+        admitted = [_without(table, out) for table, out in zip(tables, refused, strict=True)]
+        return [table for table in admitted if len(table.cells)]
+
+    def _homes_among(self, folders: Iterable[Path]) -> list[Path]:
+        homes = []
+        for folder in folders:
+            if is_study(folder) or is_bids(folder) or self._registry(folder.resolve()):
+                homes.append(folder.resolve())
+            if is_study(folder):
+                break
+        return list(dict.fromkeys(homes))
+
+    def _registry(self, folder: Path) -> Registry | None:
+        if folder not in self._registries:
+            self._registries[folder] = self._open(folder)
+        return self._registries[folder]
+
+    def _open(self, folder: Path) -> Registry | None:
+        path = registry_file(folder)
+        if path is None:
+            if is_study(folder):
+                self._note(f"{folder} has no participants.csv, so everyone in it is read.")
+            return None
+        try:
+            registry = Registry(folder, required=["participant"])
+        except RuleshiftError:
+            if is_study(folder) or any(map(has_exclusions, sheet.read_sheets(path).values())):
+                raise
+            self._note(f"{path} is not read: it does not have a row for each participant, in a column of that name.")
+            return None
+        if registry.other_sheets:
+            self._note(f"Not read in {path.name}: the sheets {', '.join(registry.other_sheets)}.")
+        return registry
+
+    def _why(self, registry: Registry, participant: str, session: str, known: set[str]) -> str:
+        if reason := registry.why_left_out(participant):
+            return self._note(f"{participant} is left out ({reason}).")
+        if reason := registry.excluded_sessions(participant, known).get(session, ""):
+            return self._note(f"Session {session} of {participant} is left out ({reason}).")
+        return ""
+
+    def _check(self, registry: Registry, sessions: dict[str, set[str]]) -> None:
+        """Refuse an exclusion that matches nothing, where it may be meant for something that is being read."""
+        in_study = is_study(registry.folder)
+        folders = {tidy_id(folder.name) for folder in participant_folders(registry.folder)} if in_study else set()
+        enrolled = [
+            name for name in sessions if name in folders and not all(s.startswith("pilot") for s in sessions[name])
+        ]
+        unlisted = [name for name in enrolled if registry.listed_as(name) not in registry.entries]
+        by_outline = {_outline(name): name for name in sessions}
+        for row in registry.exclusions_of_no_one({*folders, *sessions}):
+            if unlisted:
+                raise spoilt_id(registry, row, unlisted[0])
+            similar = by_outline.get(_outline(row))
+            if similar and not registry.why_left_out(similar):
+                raise RuleshiftError(
+                    f"{registry.where(row, 'participant')}: {row!r} is left out, but the data have only {similar!r}. "
+                    "If they are one person, write the ID as the data do, in one row."
+                )
+        if unlisted:
+            self._note(f"{registry.path.name} has no row for {', '.join(unlisted[:_LISTED])}.")
+
+        for participant in [name for name in sessions if not registry.why_left_out(name)]:
+            excluded = registry.excluded_sessions(participant, sessions[participant])
+            unknown = [session for session in excluded if session not in sessions[participant]]
+            if participant in folders and unknown:
+                unknown = [
+                    session for session in unknown if session not in session_labels(registry.folder, participant)
+                ]
+            if unknown:
+                problem = (
+                    f"{registry.where(participant, 'excluded_sessions')}: {participant} has no session {unknown[0]}"
+                )
+                if participant in folders or not all(map(str.isdigit, sessions[participant])):
+                    raise RuleshiftError(f"{problem}.")
+                self._note(f"{problem} among these data.")
+
+    def _note_namesakes(self, admitted: set[str]) -> None:
+        for registry in filter(None, self._registries.values()):
+            for name in sorted(filter(registry.why_left_out, admitted)):
+                self._note(
+                    f"{name} is left out of {registry.folder.name}, but the {name} of another study is read. If they "
+                    "are one person, add --same-people."
+                )
+
+    def _note(self, note: str) -> str:
+        if note not in self._notes:
+            self._notes.append(note)
+        return note
+
+
+def _sessions_in(table: Table) -> dict[tuple[str, str], tuple[str, str]]:
+    """For each pair of `participant` and `session` cells in a table, the ID and the session that they mean."""
+    meant = {}
+    for participant, session in dict.fromkeys(_pairs(table.cells)):
+        name = table.identify(participant)
+        if name and name.casefold() != "participant":
+            try:
+                meant[participant, session] = name, label(session.strip().casefold())
+            except ValueError:  # a spreadsheet's error, which is refused later unless the participant is left out
+                meant[participant, session] = name, session
+    return meant
+
+
+def _pairs(cells: pd.DataFrame) -> Iterable[tuple[str, str]]:
+    sessions = cells["session"].to_numpy(object) if "session" in cells else ["1"] * len(cells)
+    return zip(cells["participant"].to_numpy(object), sessions, strict=True)
+
+
+def _without(table: Table, refused: set[tuple[str, str]]) -> Table:
+    if not refused:
+        return table
+    return table._replace(cells=table.cells[[pair not in refused for pair in _pairs(table.cells)]])
+
+
+def _outline(name: str) -> str:
+    """What 'P-02', 'p2' and 'sub-p02' have in common."""
+    return re.sub(r"^sub-|(?<!\d)0+(?=\d)|\.0$|[\W_]", "", name.casefold())

@@ -1,0 +1,182 @@
+"""Folders of results. They are replaced whole or not at all, and nothing is touched that we did not write.
+
+Beside its files, each command keeps a hidden list of them with their checksums. A file is the command's own only
+while it still has that checksum, so a table that someone has added to is theirs.
+"""
+
+import hashlib
+import json
+import os
+import shutil
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import psutil
+
+from ruleshift.participants.durable import replace_file
+from ruleshift.participants.errors import RuleshiftError
+from ruleshift.participants.records import enclosing_folders, is_study
+
+_DRAFT = ".ruleshift-draft-"
+_NAMES_ONLY = ".ruleshift-files"  # the list that `analyze` kept in 0.2.0
+
+
+@contextmanager
+def replacing(folder: Path, owner: str, *, expected: Iterable[str] = (), inputs: Iterable[Path] = ()) -> Iterator[Path]:
+    """Yield an empty folder to write in. If the block ends well, its files replace `owner`'s earlier ones in `folder`.
+
+    `expected` names files that will be written, so that one in their way is refused before the work is done.
+    `inputs` are files that the work reads. One that `owner` wrote earlier is from then on never removed.
+    """
+    check_place(folder)
+    listing = _Listing(folder, owner)
+    for name in expected:
+        listing.check_free(name)
+    with _draft_in(folder) as draft:
+        yield draft / "new"
+        _swap(draft, _Listing(folder, owner), inputs)
+
+
+@contextmanager
+def filling(folder: Path) -> Iterator[Path]:
+    """Like `replacing`, for a folder that is written once, and so needs no list."""
+    check_empty(folder)
+    with _draft_in(folder) as draft:
+        yield draft / "new"
+        check_empty(folder)
+        paths = sorted((draft / "new").iterdir(), key=Path.is_file)
+        _move_all([(path, folder / path.name) for path in paths])
+
+
+def check_empty(folder: Path) -> None:
+    check_place(folder)
+    if any(not path.name.startswith(_DRAFT) for path in folder.glob("*")):
+        raise RuleshiftError(f"{folder} is not empty. An archive needs a new folder.")
+
+
+def check_place(folder: Path) -> None:
+    """Refuse to write results where a study keeps its sessions, or in place of a file."""
+    for place in enclosing_folders(folder / "file"):
+        if place.name.casefold() == "data" and is_study(place.parent):
+            raise RuleshiftError(f"{folder} is among the sessions of the study {place.parent}. Choose another folder.")
+    if folder.exists() and not folder.is_dir():
+        raise RuleshiftError(f"{folder} is a file, not a folder.")
+
+
+def results_in(folder: Path) -> set[Path]:
+    """The files that analyses have written in `folder` and below. An imported table is data, and not among them."""
+    owners = {path.stem.removeprefix(".ruleshift-") for path in folder.glob(".ruleshift-*.json")}
+    owners = {owner for owner in owners if not owner.startswith("import")} | {"analyze"}
+    return {folder / name for owner in owners for name in _Listing(folder, owner).checksums}
+
+
+class _Listing:
+    """What one command has written in a folder: each file's `checksums`, and those `kept` since they were inputs."""
+
+    def __init__(self, folder: Path, owner: str) -> None:
+        self.folder = folder
+        self.path = folder / f".ruleshift-{owner}.json"
+        self.older_list = folder / _NAMES_ONLY if owner == "analyze" else None
+        self.checksums: dict[str, list[str]] = {}
+        self.kept: list[str] = []
+        if self.path.exists():
+            with suppress(ValueError, KeyError):  # without a list that can be read, nothing here is ours
+                stored = json.loads(self.path.read_bytes())
+                self.checksums, self.kept = stored["checksums"], stored["kept"]
+        elif self.older_list and self.older_list.exists():
+            self._read_names_only(self.older_list)
+        self.checksums = {name: sums for name, sums in self.checksums.items() if _stays_inside(name)}
+
+    def owns(self, name: str) -> bool:
+        path = self.folder / name
+        return path.is_file() and not path.is_symlink() and _checksum(path) in self.checksums.get(name, ())
+
+    def check_free(self, name: str) -> None:
+        path = self.folder / name
+        if os.path.lexists(path) and not self.owns(name):
+            why = "has been changed since ruleshift wrote it" if name in self.checksums else "is not ours to replace"
+            raise RuleshiftError(f"{path} {why}. Nothing was written. Move it away, or choose another --out.")
+
+    def save(self, checksums: dict[str, list[str]], kept: list[str]) -> None:
+        replace_file(self.path, json.dumps({"checksums": checksums, "kept": kept}, indent=1).encode(), sync=False)
+
+    def _read_names_only(self, older_list: Path) -> None:
+        """That list was written just before the report. A file that is newer than the report has been changed."""
+        written_by = older_list.stat().st_mtime + 10
+        for name in [*older_list.read_text(encoding="utf-8").split(), "report.html"]:
+            path = self.folder / name
+            if path.is_file():
+                self.checksums[name] = [_checksum(path)] if path.stat().st_mtime < written_by else []
+        self.kept = ["models.json"]  # it was listed also where it had been an input
+
+
+def _swap(draft: Path, listing: _Listing, inputs: Iterable[Path]) -> None:
+    folder = listing.folder
+    # The files at the top, such as the report, leave first and arrive last. So no report stands beside other tables.
+    paths = sorted((draft / "new").rglob("*"), key=lambda path: -len(path.parts))
+    new = {path.relative_to(draft / "new").as_posix(): [_checksum(path)] for path in paths if path.is_file()}
+    unchanged = [name for name in new if (folder / name).is_file() and [_checksum(folder / name)] == new[name]]
+    for name in new.keys() - unchanged:
+        listing.check_free(name)
+    read = {path.resolve() for path in inputs}
+    old = sorted(filter(listing.owns, listing.checksums), key=lambda name: name.count("/"))
+    kept = [name for name in old if name not in new and (name in listing.kept or (folder / name).resolve() in read)]
+
+    for name in new.keys() & old:
+        shutil.copymode(folder / name, draft / "new" / name)
+    moves = [(folder / name, draft / "old" / name) for name in old if name not in [*kept, *unchanged]]
+    moves += [(draft / "new" / name, folder / name) for name in new if name not in unchanged]
+    # If the process is killed among the moves, the next run knows the files of both sets for its own.
+    listing.save({name: [*listing.checksums.get(name, []), *new.get(name, [])] for name in [*old, *new]}, kept)
+    _move_all(moves)
+    listing.save(new | {name: listing.checksums[name] for name in kept}, kept)
+    if listing.older_list:
+        listing.older_list.unlink(missing_ok=True)
+
+
+def _move_all(moves: list[tuple[Path, Path]]) -> None:
+    """Make every move, or after an error or Ctrl-C undo those that were made."""
+    begun = []
+    try:
+        for source, target in moves:
+            begun.append((source, target))
+            target.parent.mkdir(parents=True, exist_ok=True)
+            source.replace(target)
+    except BaseException as error:
+        for source, target in reversed(begun):
+            if not source.exists():
+                target.replace(source)
+        if isinstance(error, OSError):
+            raise RuleshiftError(
+                f"Cannot replace {begun[-1][0].name} ({error.strerror}), so the earlier results stay as they were. "
+                "If it is open in another program, close it."
+            ) from error
+        raise
+
+
+@contextmanager
+def _draft_in(folder: Path) -> Iterator[Path]:
+    """A hidden folder with an empty new/ in it. Afterwards it is gone, and so is any draft of a killed process."""
+    for draft in folder.glob(f"{_DRAFT}[0-9]*-*"):
+        if not psutil.pid_exists(int(draft.name.removeprefix(_DRAFT).partition("-")[0])):
+            shutil.rmtree(draft, ignore_errors=True)
+    made = [path for path in (folder, *folder.parents) if not path.exists()]
+    draft = folder / f"{_DRAFT}{os.getpid()}-{time.time_ns()}"
+    try:
+        (draft / "new").mkdir(parents=True)
+        yield draft
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
+        for path in made:
+            with suppress(OSError):  # it is not empty if the work ended well
+                path.rmdir()
+
+
+def _stays_inside(name: str) -> bool:
+    return not Path(name).anchor and ".." not in Path(name).parts
+
+
+def _checksum(path: Path) -> str:
+    return hashlib.sha256(path.read_bytes()).hexdigest()
