@@ -85,7 +85,6 @@ def simulate(
         finally:
             for entry in entries[len(played) : len(played) + 1]:  # the one who was interrupted
                 shutil.rmtree(study.folder / "data" / entry["participant"], ignore_errors=True)
-            Enrolment(study.folder, study.cells).save(entries[: len(played)])
             scores = {
                 (log.stem, task): int(declares)
                 for entry in entries[: len(played)]
@@ -94,6 +93,7 @@ def simulate(
             }
             if scores:
                 save_scores(study.folder, scores)
+            Enrolment(study.folder, study.cells).save(entries[: len(played)])
     return [log for logs in played.values() for log in logs]
 
 

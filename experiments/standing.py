@@ -15,6 +15,7 @@ from ruleshift.participants.records import (
     at_the_rig,
     is_finished,
     participant_folders,
+    session_labels,
     sessions_of,
 )
 from ruleshift.participants.registry import Registry
@@ -42,7 +43,8 @@ def status(folder: str | PathLike[str]) -> Status:
     registry = enrolment.registry
     if unlisted := [name for name in enrolment.entries if registry.listed_as(name) not in registry.entries]:
         notes.append(f"{registry.path.name} has no row for {', '.join(unlisted)}. Their records stand in for it.")
-    names = dict.fromkeys([*enrolment.entries, *(path.name for path in participant_folders(study.folder))])
+    folders = [path.name for path in participant_folders(study.folder) if path.name not in enrolment.entries]
+    names = [*enrolment.entries, *(name for name in folders if session_labels(study.folder, name))]
     people = pd.DataFrame(
         [_progress(study, enrolment, name) for name in names],
         columns=["participant", "source", *factors, "sessions", "trials", "pilots", "last", "next"],

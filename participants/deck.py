@@ -12,7 +12,7 @@ from ruleshift.participants.cells import MISSING, convert, label, refuse
 from ruleshift.participants.errors import RuleshiftError
 
 MAX_FEATURES = 200
-_ENOUGH_TO_SEE_ALL = 100  # choices, after which a rule that was never chosen is taken for a typing error
+_ENOUGH_TO_SEE_ALL = 100  # cards chosen or shown, after which a rule that was on none is taken for a typing error
 _ENOUGH_TO_SEE_ONE = 30
 _RARE = 0.02  # of a participant's choices
 _PLACES = re.compile(r"(card|object|option|item|stim(ulus)?|image|key|side|pos(ition)?|loc(ation)?|index|idx)(_.*)?")
@@ -105,7 +105,8 @@ def _check_choices(table: pd.DataFrame, known: list[str]) -> None:
     given = pd.notna(chosen).sum(axis=1)
     most = pd.Series(given, index=table.index).groupby(table["participant"]).transform("max")
     refuse(table, (given > 0) & (given < most), lambda _: "some chosen features are given, and some are empty.")
-    if np.count_nonzero(given) >= _ENOUGH_TO_SEE_ALL:
+    cards = max(1, len({name.partition("_")[0] for name in table.filter(regex=r"^card\d+_").dropna(axis=1)}))
+    if cards * np.count_nonzero(given) >= _ENOUGH_TO_SEE_ALL:
         allowed = ", ".join(known)
         refuse(table, ~table["rule"].isin(known), lambda row: f"rule is {row.rule!r}; expected one of {allowed}.")
     elif np.count_nonzero(given) >= _ENOUGH_TO_SEE_ONE and not table["rule"].isin(known).any():

@@ -46,7 +46,7 @@ def person_left_out(cell: str) -> str | None:
 
 def sessions_left_out(cell: str, known: Collection[str]) -> dict[str, str]:
     """The reason for each session that the cell lists. `known` has the participant's sessions, which may be words."""
-    if cell.strip().casefold() in _COUNTS:
+    if cell.strip().casefold().rstrip(".!") in _COUNTS:
         return {}
     words = [re.escape(session) for session in sorted(known, key=len, reverse=True) if not session.isdigit()]
     name = "|".join([*words, r"pilot\d+", r"\d+(?:[-–]\d+|\.0)?"])

@@ -7,7 +7,7 @@ from ruleshift.participants.cells import as_typed
 from ruleshift.participants.deck import false_dimensions
 from ruleshift.participants.errors import RuleshiftError
 from ruleshift.participants.ids import tidy_id
-from ruleshift.participants.joining import checked, main_trials
+from ruleshift.participants.joining import ADDED, checked, main_trials
 from ruleshift.participants.other_designs import refuse_other_designs
 from ruleshift.participants.settings_met import VARIED
 from ruleshift.participants.sheet import column_name
@@ -44,7 +44,8 @@ def check_frame(frame: pd.DataFrame, task: str, notes: list[str]) -> pd.DataFram
         **frame.filter([VARIED]),
     )
     cells = main_trials(cells, task, notes)
-    return checked(cells, task, notes) if len(cells) else pd.DataFrame()
+    extra = frame[[name for name in frame if not is_read(name) and name not in ADDED]]
+    return checked(cells, task, notes, extra) if len(cells) else pd.DataFrame()
 
 
 def as_read(trials: pd.DataFrame, task: str) -> pd.DataFrame:

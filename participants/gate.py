@@ -25,6 +25,8 @@ from ruleshift.participants.records import (
 from ruleshift.participants.registry import Registry, has_exclusions, registry_file
 
 _LISTED = 8  # participants in a note
+Key = tuple[str, str]
+"""A participant and a session."""
 
 
 class Gate:
@@ -72,33 +74,30 @@ class Gate:
 
     def admit(self, tables: list[Table]) -> list[Table]:
         """The tables without the rows that are left out, and without those that then have none."""
-        in_play = [self.registries(table.path, table.record) for table in tables]
-        everyones = list(filter(None, self._registries.values()))
-        answering_to: dict[Registry, list[int]] = {registry: [] for registry in everyones}
-        for index, registries in enumerate(in_play):
-            for registry in everyones if self._same_people or not registries else registries:
-                answering_to[registry].append(index)
-
-        keys = [_sessions_in(table) if everyones else {} for table in tables]
-        refused: list[set[tuple[str, str]]] = [set() for _ in tables]
-        for registry, indices in answering_to.items():
-            sessions = defaultdict[str, set[str]](set)
-            for participant, session in (key for index in indices for key in keys[index].values()):
-                sessions[participant].add(session)
-            self._check(registry, sessions)
-            for index in indices:
-                for cells, (participant, session) in keys[index].items():
-                    if self._why(registry, participant, session, sessions[participant]):
+        own_registries = [self.registries(table.path, table.record) for table in tables]
+        in_play = list(filter(None, self._registries.values()))
+        if not in_play:
+            return tables
+        sessions = [_sessions_in(table) for table in tables]
+        refused: list[set[Key]] = [set() for _ in tables]
+        for registry in in_play:
+            bound = [i for i, own in enumerate(own_registries) if registry in own or not own or self._same_people]
+            labels = defaultdict[str, set[str]](set)
+            for index in bound:
+                for participant, session in sessions[index].values():
+                    labels[participant].add(session)
+            self._check(registry, labels)
+            for index in bound:
+                for cells, (participant, session) in sessions[index].items():
+                    if self._why(registry, participant, session, labels[participant]):
                         refused[index].add(cells)
-        self._note_namesakes(
-            {
-                key[0]
-                for found, out in zip(keys, refused, strict=True)
-                for cells, key in found.items()
-                if cells not in out
-            }
-        )
-        admitted = [_without(table, out) for table, out in zip(tables, refused, strict=True)]
+                        if not own_registries[index]:
+                            self._note(
+                                f"That also holds for {participant} in {tables[index].path.name}. If this is someone "
+                                "else, put a participants.csv of its own beside that file."
+                            )
+        admitted = [_without(table, keys) for table, keys in zip(tables, refused, strict=True)]
+        self._note_namesakes(admitted)
         return [table for table in admitted if len(table.cells)]
 
     def _homes_among(self, folders: Iterable[Path]) -> list[Path]:
@@ -175,7 +174,8 @@ class Gate:
                     raise RuleshiftError(f"{problem}.")
                 self._note(f"{problem} among these data.")
 
-    def _note_namesakes(self, admitted: set[str]) -> None:
+    def _note_namesakes(self, tables: list[Table]) -> None:
+        admitted = {table.identify(cell) for table in tables for cell in table.cells["participant"].unique()}
         for registry in filter(None, self._registries.values()):
             for name in sorted(filter(registry.why_left_out, admitted)):
                 self._note(
@@ -189,7 +189,7 @@ class Gate:
         return note
 
 
-def _sessions_in(table: Table) -> dict[tuple[str, str], tuple[str, str]]:
+def _sessions_in(table: Table) -> dict[Key, Key]:
     """For each pair of `participant` and `session` cells in a table, the ID and the session that they mean."""
     meant = {}
     for participant, session in dict.fromkeys(_pairs(table.cells)):
@@ -202,12 +202,12 @@ def _sessions_in(table: Table) -> dict[tuple[str, str], tuple[str, str]]:
     return meant
 
 
-def _pairs(cells: pd.DataFrame) -> Iterable[tuple[str, str]]:
+def _pairs(cells: pd.DataFrame) -> Iterable[Key]:
     sessions = cells["session"].to_numpy(object) if "session" in cells else ["1"] * len(cells)
     return zip(cells["participant"].to_numpy(object), sessions, strict=True)
 
 
-def _without(table: Table, refused: set[tuple[str, str]]) -> Table:
+def _without(table: Table, refused: set[Key]) -> Table:
     if not refused:
         return table
     return table._replace(cells=table.cells[[pair not in refused for pair in _pairs(table.cells)]])

@@ -1,7 +1,7 @@
 """Joining tables of text into one checked trial table, in which each row knows where it came from and whose it is."""
 
 import json
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from itertools import count
 from pathlib import Path
@@ -16,7 +16,8 @@ from ruleshift.participants.repeats import refuse_repeats
 from ruleshift.participants.settings_met import VARIED, varied_settings
 from ruleshift.participants.table import is_ours, tidy_wcst, tidy_wpt
 
-_ADDED = ("group", "agent", "file", "row", VARIED)
+ADDED = ("group", "agent", "file", "row", "origin", "given_id", VARIED)
+"""The columns that reading adds."""
 _LISTED = 8  # participants in a note
 
 
@@ -36,12 +37,14 @@ def join_tables(
         return pd.DataFrame()
     cells["given_id"] = cells["participant"]
     _tell_namesakes_apart(cells, origins, homes or [None] * len(origins), same_people, notes)
-    return checked(cells, task, notes, extra)
+    return checked(
+        cells, task, notes, pd.DataFrame({name: _numbers_or_text(cells[name]) for name in extra}, cells.index)
+    )
 
 
 def script_columns(table: Table) -> list[str]:
     """The columns that a copied script, or someone afterwards, has added to a log."""
-    return [name for name in table.cells.columns if table.record and not is_ours(name) and name not in _ADDED]
+    return [name for name in table.cells.columns if table.record and not is_ours(name) and name not in ADDED]
 
 
 def main_trials(cells: pd.DataFrame, task: str, notes: list[str]) -> pd.DataFrame:
@@ -68,9 +71,9 @@ def main_trials(cells: pd.DataFrame, task: str, notes: list[str]) -> pd.DataFram
     return cells
 
 
-def checked(cells: pd.DataFrame, task: str, notes: list[str], extra: Sequence[str] = ()) -> pd.DataFrame:
-    """The trial table for these main trials, with the `extra` columns as numbers or else as text."""
-    carried = cells.filter(["given_id", VARIED]).assign(**{name: _numbers_or_text(cells[name]) for name in extra})
+def checked(cells: pd.DataFrame, task: str, notes: list[str], extra: pd.DataFrame) -> pd.DataFrame:
+    """The trial table for these main trials, with the `extra` columns as they are."""
+    carried = cells.filter(["given_id", VARIED]).join(extra)
     table = {"wcst": tidy_wcst, "wpt": tidy_wpt}[task](cells, carried, notes)
     refuse_repeats(table, task, notes)
     return table.drop(columns="given_id", errors="ignore")
@@ -114,8 +117,16 @@ def _tell_namesakes_apart(
     for index, name in pairs:
         found_in[name.casefold()].add(index)
 
+    people_in = Counter(index for index, _ in pairs)
+
+    def could_be_several_studies(indices: set[int]) -> bool:
+        """Bare tables could, unless they lie in one folder and hold one person each, as files of sessions do."""
+        bare = [index for index in indices if not tables[index].record]
+        in_one_folder = len({tables[index].path.parent for index in bare}) == 1
+        return len(bare) > 1 and not (in_one_folder and all(people_in[index] == 1 for index in bare))
+
     in_several_studies = {name for name, indices in found_in.items() if len({studies[i] for i in indices}) > 1}
-    in_several_tables = {name for name, indices in found_in.items() if sum(not tables[i].record for i in indices) > 1}
+    in_several_tables = {name for name, indices in found_in.items() if could_be_several_studies(indices)}
     names = []
     apart: dict[str, None] = {}
     together: dict[str, None] = {}

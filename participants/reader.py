@@ -183,8 +183,10 @@ class _Reader:
         return pd.Series(names, values.index).mask(values.isin(NO_GROUP).any(axis=1), "")
 
     def _registered(self, table: Table, column: str) -> pd.Series:
-        """Each row's value in the nearest registry that has this column."""
+        """Each row's value: in its session's conditions, or in the nearest registry that has this column."""
         people = table.cells["participant"]
+        if column in table.record.get("conditions", {}):
+            return pd.Series(table.record["conditions"][column], people.index)
         for registry in self.gate.registries(table.path, table.record):
             if column in registry.columns:
                 rows = {cell: registry.listed_as(table.identify(cell)) for cell in people.unique()}

@@ -20,6 +20,7 @@ _NOT_READ = (".xls", ".xlsm", ".ods", ".numbers")
 _LIKE_AN_EXCLUSION = re.compile(
     r"(is_)?(exclu(de|ded|sions?)?|drop(ped)?_?outs?|withdr[ae]wn?|withdrawal)(_?sessions?)?\W*|sessions?_excluded"
 )
+_LIKE_AN_ID = re.compile(r"(participant|subject)(_id)?|id")
 
 
 def create_registry(study: Path, conditions: Sequence[str]) -> None:
@@ -66,7 +67,8 @@ class Registry:
         self.left_out: dict[str, str] = {}
         self._rows: dict[str, int] = {}
         for name, text in self._table.other_sheets.items():
-            if has_exclusions(text):
+            lists_people = any(_LIKE_AN_ID.fullmatch(cell) for row in sheet.headers(text) for cell in row.names)
+            if _LIKE_AN_EXCLUSION.fullmatch(sheet.column_name(name)) or (lists_people and has_exclusions(text)):
                 raise RuleshiftError(
                     f"{self.path} has exclusions on the sheet {name} too. Keep the registry on one sheet."
                 )

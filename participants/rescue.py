@@ -6,7 +6,7 @@ from pathlib import Path
 from ruleshift.participants.durable import RESCUE_PREFIX, keep_aside, replace_file, rescue_places, rescue_sign
 from ruleshift.participants.errors import RuleshiftError
 from ruleshift.participants.records import SESSION_NAME, InSessionError, Record, at_the_rig, read_record, write_record
-from ruleshift.participants.rows import Row, read_rows
+from ruleshift.participants.rows import Row, count_trials, read_rows
 
 
 def take_back(study: Path, notes: list[str]) -> dict[Path, Path]:
@@ -33,11 +33,11 @@ def take_back(study: Path, notes: list[str]) -> dict[Path, Path]:
 
 def missing_part(log: Path, record: Record) -> str:
     """Where the rest of a session is, if it was rescued and has not been taken back. Otherwise empty."""
-    if record.get("rescued_log"):
+    if record.get("rescued_log") and count_trials(read_rows(log)) < record.get("trials", 1):
         return f"its whole copy was saved as {record['rescued_log']}"
     if rescue_sign(log).exists():
         computer = rescue_sign(log).read_text(encoding="utf-8") or "that ran it"
-        return f"part of it is in a rescue folder on the computer {computer}"
+        return f"part of it is in a rescue folder on the computer {computer}, as {rescue_sign(log).name} says"
     return ""
 
 

@@ -77,7 +77,7 @@ def test_a_bids_export_passes_the_validator_and_holds_the_same_trials(studies, t
 @pytest.mark.parametrize(("name", "group"), [("monkey", None), ("cards", "drug"), ("weather", "drug")])
 def test_a_bids_export_analyses_to_the_same_numbers(studies, tmp_path, monkeypatch, name, group):
     monkeypatch.setattr("ruleshift.analysis.pipeline.save", lambda figure, stem: stem.with_suffix(".png").touch())
-    export(studies[name], "bids", tmp_path / "bids")
+    export(studies[name], "bids", tmp_path / "bids", columns=[group] if group else [])
     for source, out in ((studies[name], "a"), (tmp_path / "bids", "b")):
         analyze(source, tmp_path / out, group=group)
     first, second = ({path.name: path.read_text() for path in tmp_path.glob(f"{out}/tables/*")} for out in "ab")
@@ -159,6 +159,6 @@ def test_a_log_that_a_spreadsheet_has_had_exports_as_the_clean_one_without_its_c
     export(study := simulated("wcst-human", "wsls", trials=20), "bids", tmp_path / "clean")
     table = pd.read_csv(log := next(study.glob("data/*/*.csv")), dtype=str).sort_values("rule").assign(comment="tired")
     log.write_text(table.to_csv(sep=";", index=False).replace(".", ",") + ";" * table.shape[1] + "\n")
-    assert "column comment has text of the lab's own" in export(study, "bids", tmp_path / "saved")[-1]
+    assert "Not exported: comment" in export(study, "bids", tmp_path / "saved")[-1]
     clean, saved = (next(tmp_path.glob(f"{name}/**/*_events.tsv")).read_text() for name in ("clean", "saved"))
     assert clean == saved

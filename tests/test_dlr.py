@@ -19,7 +19,7 @@ def people(data):
 @pytest.fixture(scope="module")
 def learner(simulated):
     trials = read_trials(simulated("wpt", "mixed", tasks=["complex"], weather="banded-noisy")).wpt
-    trials.loc[::9, "response"] = None
+    trials.loc[::9, ["response", "correct"]] = None, 0
     return trials
 
 
@@ -135,7 +135,8 @@ def test_entropy_is_the_mean_over_bayes_rule_applied_trial_by_trial(learner):
 
 @pytest.mark.parametrize("response", [None, "sun"])
 def test_someone_who_never_answers_or_never_varies_gets_no_strategy(learner, response):
-    assert analyze_wpt(learner.assign(response=response)).runs["best_model"].tolist() == ["guessing"]
+    trials = learner.assign(response=response, correct=learner["weather"] == response)
+    assert analyze_wpt(trials).runs["best_model"].tolist() == ["guessing"]
 
 
 def test_two_runs_are_not_fitted_as_one(learner):

@@ -95,13 +95,13 @@ def test_an_interrupted_grid_goes_on_where_it_stopped(trials, table, tmp_path, i
     assert len(interrupted) == 11
     pd.testing.assert_frame_equal(resumed, table, check_exact=True)
     pd.testing.assert_frame_equal(pd.read_csv(tmp_path / "cross_validation.csv"), table, check_dtype=False)
-    assert {path.name for path in tmp_path.rglob("*.*")} == {
+    assert {path.name for path in tmp_path.rglob("*.*") if path.suffix != ".json"} == {
         f"cross_validation.{kind}" for kind in ("csv", "pdf", "png")
     }
 
 
 def test_results_for_other_data_are_not_reused(trials, tmp_path, interrupted):
-    cross_validate(trials.assign(correct=1 - trials["correct"]), tmp_path, **SMALL)
+    cross_validate(trials.query("trial > 1"), tmp_path, **SMALL)
     assert len(interrupted) == 16
 
 

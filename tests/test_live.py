@@ -30,6 +30,7 @@ from ruleshift.analysis.wpt import analyze_wpt, learning_curves
 from ruleshift.experiments import init_study, simulate
 from ruleshift.experiments.wcst.rules import CardSort
 from ruleshift.participants import RuleshiftError, read_trials
+from ruleshift.participants.records import read_record
 from ruleshift.participants.seeds import random_stream
 
 
@@ -304,7 +305,9 @@ def test_a_browser_follows_a_weather_session_that_outlives_its_first_page(screen
         time.sleep(0.2)
         screen.xdotool("type", "--delay", "40", "<b>sides</b>\r")
         assert session.wait(60) == 0, screen.output
-        expect(page.locator(".replies")).to_have_text("<b>sides</b>")
+        expect(page.locator("header")).to_contain_text("Completed")
+        assert read_record(next(study.folder.glob("data/*/*.csv")))["declarations"] == {"simple": "<b>sides</b>"}
+        assert "sides</b>" not in page.inner_text("body")
         page.wait_for_selector("#favoured", timeout=90_000)
     (run,) = analyze(study.folder, tmp_path / "out", pilots=True).wpt.runs.itertuples()
     assert counts(page, "trials", "no_choice", "accuracy-simple") == [run.trials, run.missed, 100 * run.accuracy]

@@ -107,7 +107,7 @@ def test_closing_a_killed_session_records_its_totals(tmp_path):
 @pytest.mark.parametrize(
     ("spoil", "message"),
     [
-        (lambda text: text.replace(",", ";"), "a spreadsheet has saved over it"),
+        (lambda text: text.replace(",rule,", ",target,"), "it has no column rule"),
         (lambda text: text.replace("5 or 8", "6 or 8"), "attempt 1 has criterion '6 or 8 of 10'"),
         (lambda text: text.splitlines(keepends=True)[0], "has 0 trials, but its session wrote 1"),
     ],

@@ -81,7 +81,7 @@ def test_one_task_a_repeat_and_unequal_groups_are_handled_and_counted(trials):
     ragged = trials[
         (trials["participant"] != names[0]) & ~((trials["participant"] == names[1]) & (trials["task"] == "simple"))
     ]
-    again = trials[(trials["participant"] == names[2]) & (trials["trial"] < 9)].assign(session="2")
+    again = trials[(trials["participant"] == names[2]) & (trials["trial"] < 9)].assign(session="2", rt_s=0.5)
     results = wpt.analyze_wpt(pd.concat([ragged, again], ignore_index=True))
     tests = wpt.statistical_tests(results).query("measure == 'accuracy'").set_index("effect_of")["n"]
     assert tests[["task", "schedule, simple", "schedule, complex"]].tolist() == [58, 58, 59]

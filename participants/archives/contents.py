@@ -68,7 +68,10 @@ class Contents:
         ]
         for log, record in self._records.items():
             if missing := missing_part(log, record):
-                raise RuleshiftError(f"{log} is not whole, so it is not archived: {missing}.")
+                raise RuleshiftError(
+                    f"{log} is not whole: {missing}. Run `ruleshift status` on that computer, once the study's disk "
+                    "has room. If the copy is lost, exclude the session, or delete its .rescued file."
+                )
         self._scores, self._registry = read_scores(study), Registry(study)
         self._asked = [column_name(name) for name in columns]
         self._logs_columns: dict[str, bool] = {}
