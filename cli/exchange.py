@@ -20,8 +20,11 @@ def import_(
     from ruleshift.participants import import_tables, suggest_map
 
     if not map.exists():
-        map.write_text(text := suggest_map(paths), encoding="utf-8")
-        print(text, f"Nothing is imported yet. Check this map in {map}, and run the command again.", sep="\n")
+        suggestion = suggest_map(paths)
+        map.parent.mkdir(parents=True, exist_ok=True)
+        map.write_text(suggestion, encoding="utf-8")
+        print(suggestion)
+        print(f'Nothing is imported yet. Check this map in {map}, replace each "?", and run the command again.')
         return
     trials = import_tables(paths, map, out)
     for note in trials.notes:

@@ -93,6 +93,8 @@ def refuse_probabilistic_reward(cells: pd.DataFrame, column: str, where: str) ->
     if len(_distinct(trials[column])) != 2:
         return  # It holds a running total, for example, or says only that feedback was shown.
     rewarded = _as_flags(trials[column])
+    if "weather" in trials and rewarded.groupby(trials["weather"].map(_word)).nunique().tolist() == [1, 1]:
+        return  # The feedback is the weather itself.
     correct = _as_flags(trials["correct"])
     known = rewarded.notna() & correct.notna()
     differing = (rewarded[known] != correct[known]).sum()

@@ -1,5 +1,7 @@
 """Tables in the shapes that PsychoPy Builder, jsPsych and MonkeyLogic give, made from our own simulated logs."""
 
+import json
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -20,8 +22,13 @@ def cards(simulated):
     return read_trials(simulated("wcst-human", "bayes", trials=120)).wcst
 
 
+def answered(text):
+    """A suggested map, with the two answers that no table gives."""
+    return text.replace('species = "?"', 'species = "human"').replace('["?", "?", "?"]', json.dumps(DIMENSIONS))
+
+
 def imported(path, edit=lambda text: text):
-    (path.parent / "map.toml").write_text(edit(suggest_map(path)), "utf-8")
+    (path.parent / "map.toml").write_text(edit(answered(suggest_map(path))), "utf-8")
     import_tables(path, path.parent / "map.toml", path.parent / "out.csv")
     return read_trials(path.parent / "out.csv")
 
@@ -62,7 +69,7 @@ def test_a_builder_table_is_imported_by_its_suggested_map(cards, tmp_path, chang
 
 
 @pytest.mark.parametrize("kind", ["csv", "json"])
-def test_a_jspsych_export_is_imported_once_its_keys_are_named(simulated, tmp_path, kind):
+def test_a_jspsych_export_has_its_keys_worked_out_from_correct(simulated, tmp_path, kind):
     trials = read_trials(simulated("wpt", "rule", trials=30, schedules=["uniform"], tasks=["simple"])).wpt
     trials.loc[4, ["response", "correct", "rt_s"]] = None, 0, np.nan
     rows = []
@@ -81,14 +88,9 @@ def test_a_jspsych_export_is_imported_once_its_keys_are_named(simulated, tmp_pat
     table = pd.DataFrame(rows).assign(subject_id="s1").rename_axis("trial_index").reset_index()
     path = tmp_path / f"data.{kind}"
     table.to_csv(path, index=False, na_rep="null") if kind == "csv" else table.to_json(path, orient="records")
-    with pytest.raises(
-        RuleshiftError,
-        match=rf"data.{kind}, row 3: response is '\?'; expected one of sun, rain.*response from response",
-    ):
-        imported(path, lambda text: text.replace("# task =", "task ="))
-    found = imported(
-        path, lambda text: text.replace("# task =", "task =").replace('f = "?"', 'f = "sun"').replace('"?"', '"rain"')
-    )
+    with pytest.raises(RuleshiftError, match=r'still has a "\?" for task under .constants.\. Replace'):
+        imported(path)
+    found = imported(path, lambda text: text.replace('task = "?"', 'task = "simple"'))
     columns = ["task", "trial", "left_sides", "right_sides", "weather", "response", "correct", "rt_s"]
     pd.testing.assert_frame_equal(found.wpt[columns], trials[columns])
 
@@ -104,7 +106,11 @@ def test_a_monkeylogic_export_loses_its_aborted_trials(cards, tmp_path):
     aborted = table[::7].assign(TrialError=3, ReactionTime=np.nan, ChosenTarget=np.nan)
     table = pd.concat([aborted, table]).sort_index(kind="stable").assign(SubjectName="Ada")
     table.assign(Trial=range(1, len(table) + 1)).to_excel(tmp_path / "260105_Ada.xlsx", index=False, startrow=2)
-    found = imported(tmp_path / "260105_Ada.xlsx").wcst
+    with pytest.raises(RuleshiftError, match=r'"\?" for trialerror under .keep.'):
+        imported(tmp_path / "260105_Ada.xlsx")
+    found = imported(
+        tmp_path / "260105_Ada.xlsx", lambda text: text.replace(', "?"]', "]").replace('"human"', '"monkey"')
+    ).wcst
     pd.testing.assert_frame_equal(found[WCST], cards[WCST])
     assert found.iloc[0][["participant", "species", "session"]].tolist() == ["Ada", "monkey", "260105_ada"]
 
@@ -112,7 +118,7 @@ def test_a_monkeylogic_export_loses_its_aborted_trials(cards, tmp_path):
 @pytest.mark.parametrize(
     ("before", "after", "message"),
     [
-        ('up = "1"', 'up = "2"', r"t.csv, row \d+: correct is .* The map takes correct from key_resp.corr, and rule"),
+        ("up = 1", "up = 2", r"t.csv, row \d+: correct is .* The map takes rule from .* correct from key_resp.corr"),
         ('rule = "rulefeature"', 'rule = "target"', "t.csv has no column target. Its columns are ready.keys"),
         (
             '"color", "shape", "pattern"',
@@ -122,7 +128,7 @@ def test_a_monkeylogic_export_loses_its_aborted_trials(cards, tmp_path):
         ("[keep]", "[keep]\nimage1 = '*'\n'key_resp.corr' = 1", "t.csv, row .* jump from"),
         ('rt_s = "key_resp.rt"', 'rt_ms = "image1.started"', "rt_ms is '3.201'; expected milliseconds"),
         ("[values.choice]", "[values.answer]", "has .values.answer., but no answer"),
-        ('participant = "participant"', 'participant = ""', "map.toml looks like a WCST table, but lacks participant"),
+        ('participant = "participant"', 'participant = ""', "map.toml lacks participant"),
         ("[keep]", "[keep]\ntrials.thisN = [0]", "A name with a dot needs quotes"),
     ],
 )
@@ -135,12 +141,23 @@ def test_a_wrong_map_is_refused_with_the_source_row_and_writes_nothing(cards, tm
 
 def test_the_command_suggests_a_map_then_converts_a_folder_and_overwrites_no_source(cards, tmp_path):
     (tmp_path / "raw").mkdir()
-    for name in ("=a", "b"):
-        builder(cards).assign(participant=name).to_csv(tmp_path / "raw" / f"{name}.csv", index=False)
+    for name, trials in (("=a", cards), ("b", cards[:60])):
+        table = builder(trials.assign(rt_s=trials["rt_s"] + len(name))).assign(participant=name)
+        table.to_csv(tmp_path / "raw" / f"{name}.csv", index=False)
     assert "Nothing is imported yet" in ruleshift("import", "raw", cwd=tmp_path).stdout
-    assert "Participants: 2. Trials: 240." in ruleshift("import", "raw", cwd=tmp_path).stdout
+    assert 'still has a "?" for dimensions; species' in ruleshift("import", "raw", cwd=tmp_path).stderr
+    (tmp_path / "map.toml").write_text(answered((tmp_path / "map.toml").read_text("utf-8")), "utf-8")
+    assert "Participants: 2. Trials: 180." in ruleshift("import", "raw", cwd=tmp_path).stdout
     assert set(pd.read_csv(tmp_path / "trials.csv")["participant"]) == {"'=a", "b"}
-    assert "no import wrote it" in ruleshift("import", "raw", "--out", "raw/b.csv", cwd=tmp_path).stderr
+    source = (tmp_path / "raw/b.csv").read_bytes()
+    assert ruleshift("import", "raw", "--out", "raw/b.csv", cwd=tmp_path).returncode == 1
+    assert (tmp_path / "raw/b.csv").read_bytes() == source
+
+
+def test_a_binary_file_is_refused_and_leaves_no_map(tmp_path):
+    (tmp_path / "results.mat").write_bytes(b"MATLAB 5.0 MAT-file" + bytes(range(256)) * 4)
+    assert "results.mat is not a table. Export it as CSV" in ruleshift("import", "results.mat", cwd=tmp_path).stderr
+    assert not (tmp_path / "map.toml").exists()
 
 
 @pytest.mark.parametrize(("dimensions", "features", "shown"), [(2, 3, 3), (4, 5, 5), (3, 4, 3)])

@@ -47,6 +47,7 @@ def test_another_design_is_named(cells, design):
         table(correct="1 0 0", feedback="1 1 0", response="sun rain -"),
         table(correct="0 1 1 0", reward="0 1 2 2"),
         table(correct="1 1 0", reward="0 1 0", phase="practice main main"),
+        table(correct="1 1 0", feedback="1 0 0", weather="sun rain rain"),
         table(correct="1 1 0", reward_ml="0.2 0 0"),
     ],
 )

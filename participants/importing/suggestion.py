@@ -1,137 +1,157 @@
-"""A first map for a lab's tables, from their headers and values. A person then checks it."""
+"""A first map for a lab's tables. It holds what their names and values show, and a "?" for the rest."""
 
-import json
 import re
-from collections.abc import Iterator
 
 import pandas as pd
 
 from ruleshift.participants.cells import MISSING
-from ruleshift.participants.importing.conversion import ANY, MARKERS
-from ruleshift.participants.importing.maps import plain
-from ruleshift.participants.importing.sources import FILE, read_source, source_files
+from ruleshift.participants.importing.column_names import candidates, card_columns, count_known, matching
+from ruleshift.participants.importing.draft import Draft, examples
+from ruleshift.participants.importing.maps import ANY, MARKERS, is_empty, plain_cells
+from ruleshift.participants.importing.sources import FILE, FOLDER, SHEET, Source, read_sources
+from ruleshift.participants.importing.suggest_answers import pick_column
+from ruleshift.participants.importing.suggest_outcomes import find_outcomes, refuse_unearned_rewards, suggest_outcomes
+from ruleshift.participants.importing.suggest_wcst import suggest_card_sorting
+from ruleshift.participants.importing.suggest_wpt import suggest_weather
+from ruleshift.participants.other_designs import REWARD_COLUMN, refuse_other_designs
 from ruleshift.participants.reader import Paths
 
-# Patterns for their names, with each run of other characters as "_". The first that matches wins.
-_SHARED = {
-    "participant": [
-        "participant(_id)?",
-        "sub(j|ject)?(_?(id|name|nr|code))?",
-        "monkey|animal|prolific_pid|worker_?id|pid|id",
-    ],
-    "species": ["species"],
-    "session": ["sess(ion)?(_?(id|nr|num|number))?"],
-    "trial": ["trial(_?(nr|no|num|number))?", ".*_thisn", "trial_index"],
-    "correct": ["(is_?)?correct|acc(uracy)?", ".*_corr", "reward(ed)?|trialerror"],
-    "rt_s": ["rt(_m?s)?|re(action|sponse)_?time", ".*_rt"],
-}
-_ANSWER = ["response|choice|resp|answer|key(_?press)?", ".*_keys", "chosen_?(card|index|position|target)"]
-_OWN = {
-    "wcst": {"rule": ["rule", ".*rule.*|target(_?feature)?|(relevant|correct)_?feature"], "choice": _ANSWER[::-1]},
-    "wpt": {
-        "task": ["task", "condition|cond"],
-        "schedule": ["schedule"],
-        "left_sides": ["left_?(sides|shape|cue|stim)?|.*(sides|shape|cue|stim)_?(left|l|1)"],
-        "right_sides": ["right_?(sides|shape|cue|stim)?|.*(sides|shape|cue|stim)_?(right|r|2)"],
-        "weather": [".*weather.*", "outcome"],
-        "response": _ANSWER,
-    },
-}
-_ALLOWED = {
-    "task": ["simple", "complex"],
-    "weather": ["sun", "rain"],
-    "response": ["sun", "rain"],
-    "correct": ["0", "1"],
-}
-_KEYS = {"up": 1, "down": 2, "left": 3, "right": 4}
-_MONKEYLOGIC = {"0": 1, "1": 0, "6": 0}  # TrialError: correct, no response, incorrect. The rest are aborts.
+_TABLE = "$table"  # The column that tells the pooled tables apart.
+_PRACTICE = re.compile(r"(is_?)?(practi[cs]e|prac|training|warm_?up)")
+_SECONDS = (0.1, 20)  # A median response time in one of these ranges shows its unit.
+_MILLISECONDS = (100, 20_000)
 
 
 def suggest_map(paths: Paths) -> str:
-    """The text of a map for the first of these tables. What could not be found is left empty, with a comment."""
-    cells = read_source(path := source_files(paths)[0])
-    found = {task: _columns(cells, _SHARED | own) for task, own in _OWN.items()}
-    task = "wpt" if found["wpt"]["weather"] and found["wpt"]["left_sides"] else "wcst"
-    columns = found[task] | (dict(_cards(cells)) if task == "wcst" else {})
-    trials = cells[~cells[marker].str.casefold().isin(MISSING)] if (marker := columns[MARKERS[task]]) else cells
-    if by_code := columns["correct"] == "trialerror":
-        trials = trials[trials["trialerror"].map(plain).isin(_MONKEYLOGIC)]
-    keep = [f"trialerror = [{', '.join(_MONKEYLOGIC)}]"] * by_code
-    if by_code or columns["trial"] == "trial_index":  # these count aborted trials and other screens too
-        columns["order"], columns["trial"] = columns["trial"], ""
-    elif (counter := columns["trial"]).endswith("thisn") and trials[counter][trials[counter] != ""].duplicated().any():
-        keep, columns["trial"] = [f'{_key(counter)} = "{ANY}"'], ""  # a loop within a loop starts again
-    columns["participant"] = columns["participant"] or "?"
-    in_ms = pd.to_numeric(trials.get(columns["rt_s"], trials[FILE]), errors="coerce").median() > 50
-    remarks = {
-        "participant": f'or "{FILE}" or "$folder", for its name',
-        "session": "if empty, each file is a session",
-        "trial": "if empty, the rows are counted",
-        "order": "the rows are put in this order",
-        "correct": "if empty, it is worked out",
-    }
+    """Suggest a map for other labs' tables.
 
-    lines = [f"# A map for tables like {json.dumps(path.name)}. Check each line.", f'task = "{task}"']
-    if whole_cards := [name for name in columns if re.fullmatch(r"card\d+|chosen", name)]:
-        example = json.dumps(trials[columns[whole_cards[0]]].max())
-        lines.append(f'dimensions = ["color", "shape", "pattern"]  # in the order of {example}')
-    lines += ["", "[columns]  # ours = theirs"]
-    for ours, theirs in columns.items():
-        name = "rt_ms" if ours == "rt_s" and in_ms else ours
-        remark = remarks.get(ours) or ("" if theirs else "not found")
-        lines.append(f"{_key(name)} = {json.dumps(theirs)}" + f"  # {remark}" * bool(remark))
-    if task == "wcst" and not any(name.startswith(("card", "chosen")) for name in columns):
-        lines.append("# Add chosen_<dimension> for each dimension, or choice with card<n>_<dimension>.")
-    lines += ["", "[constants]  # for a column that they lack"]
-    lines += [f'species = "{"monkey" if by_code else "human"}"  # or {"human" if by_code else "monkey"}'] * (
-        not columns["species"]
-    )
-    lines += ['# task = "simple"  # or complex'] * (task == "wpt" and not columns["task"])
-    for ours, theirs in columns.items():
-        if theirs in trials and (pairs := list(_values(ours, theirs, set(trials[theirs].map(plain)) - MISSING))):
-            lines += ["", f"[values.{ours}]  # theirs = ours", *pairs]
-    lines += ["", f"[keep]  # only rows with these values. Rows without {MARKERS[task]} are never trials"]
-    lines += keep or [f'# their_column = ["main"], or "{ANY}" for any value']
-    lines += ["# TrialError is read as 0 correct, 1 no response and 6 incorrect. Labs' codes differ."] * by_code
-    lines += ["", f"# Their columns: {', '.join(cells.columns[:-2])}"]
-    return "\n".join(lines) + "\n"
+    Parameters
+    ----------
+    paths : path or list of paths
+        Their files, or folders of them.
+
+    Returns
+    -------
+    str
+        The map as TOML. Whatever the data cannot confirm is "?", which `import_tables` refuses until it is replaced.
+    """
+    notes: list[str] = []
+    sources = list(read_sources(paths, None, notes))
+    model = max(sources, key=lambda source: (count_known(source.cells.columns), _is_numbered(source)))
+    cells = _pooled(model, sources, notes)
+    refuse_other_designs(cells.drop(columns=list(filter(REWARD_COLUMN.fullmatch, cells.columns))), model.where)
+
+    draft = Draft(by_number=_is_numbered(model))
+    draft.remark("", f'A map for tables like {model.path.name}. Replace each "?", and check the other lines.')
+    task = _task(cells)
+    pick_column(draft, cells, "participant", f'a column, or "{FILE}", "{FOLDER}" or "{SHEET}" for that name')
+    if task:
+        draft.set("", "task", task)
+        _suggest_columns(draft, cells, task, model.where)
+    else:
+        _suggest_blank(draft)
+    draft.remark("keep", f'For example: their_column = ["main"], or "{ANY}" for any value.')
+    if task:
+        draft.last_remark(f"Their columns: {', '.join(model.cells.columns)}")
+    else:
+        for name in model.cells:
+            draft.last_remark(f"Column {name}: {examples(model.column(name))}")
+    for note in notes:
+        draft.last_remark(note)
+    return draft.text()
 
 
-def _columns(cells: pd.DataFrame, patterns: dict[str, list[str]]) -> dict[str, str]:
-    """Of several that match alike, the fullest, since practice and instructions have columns too."""
-    fullest = sorted(cells.columns[:-2], key=lambda name: -(cells[name] != "").sum())
-    return {
-        ours: next(
-            (name for pattern in own for name in fullest if re.fullmatch(pattern, re.sub(r"\W+", "_", name))), ""
-        )
-        for ours, own in patterns.items()
-    }
+def _is_numbered(source: Source) -> bool:
+    return all(name.isdigit() for name in source.cells.columns)
 
 
-def _cards(cells: pd.DataFrame) -> Iterator[tuple[str, str]]:
-    for name in cells.columns:
-        words = re.sub(r"\W+", "_", name)
-        if match := re.fullmatch(r"(?:card|stim|stimulus|object|obj|image|img)_?([1-9])(?:_?([a-z]+))?", words):
-            if match[2] not in ("started", "stopped"):  # Builder's times
-                yield "_".join(filter(None, [f"card{match[1]}", match[2]])), name
-        elif match := re.fullmatch(r"(colou?r|shape|pattern|number|texture)_?([1-9])", words):
-            yield f"card{match[2]}_{match[1]}", name
-        elif match := re.fullmatch(r"(?:chosen|selected|picked)_?(?!card|index|position|target)([a-z]+)", words):
-            yield f"chosen_{match[1]}", name
+def _pooled(model: Source, sources: list[Source], notes: list[str]) -> pd.DataFrame:
+    """The rows of all tables that are like the `model`, with their values as they are compared."""
+    names = list(model.cells.columns)
+    tables = []
+    for source in sources:
+        present = [name for name in names if name in source.cells]
+        if 2 * len(present) > len(names) and 2 * count_known(present) >= count_known(names):
+            tables.append(pd.DataFrame({name: source.column(name) for name in present} | {_TABLE: source.where}))
+        else:
+            notes.append(f"Not used for this map: {source.where} has other columns.")
+    return pd.concat(tables, ignore_index=True).fillna("").apply(plain_cells)
 
 
-def _values(ours: str, theirs: str, seen: set[str]) -> Iterator[str]:
-    if theirs == "trialerror":
-        yield from (f"{code} = {value}" for code, value in _MONKEYLOGIC.items())
-    elif ours == "choice" and "0" in seen and all(map(str.isdigit, seen)):
-        yield from (f"{value} = {int(value) + 1}" for value in sorted(seen, key=int))
-    elif ours == "choice" and len(seen) <= 12:
-        for value in sorted(value for value in seen if not value.isdigit()):
-            yield f'{_key(value)} = "{_KEYS.get(value.removeprefix("arrow"), "?")}"  # the number of its card'
-    elif ours in _ALLOWED and len(seen) <= 12:
-        for value in sorted(seen - {*_ALLOWED[ours], *["true", "false", "yes", "no"] * (ours == "correct")}):
-            yield f'{_key(value)} = "?"  # {" or ".join(_ALLOWED[ours])}'
+def _task(cells: pd.DataFrame) -> str:
+    has_sides = bool(matching(cells.columns, "left_sides"))
+    weather = matching(cells.columns, "weather")
+    if (weather and has_sides) or any("weather" in name for name in weather):
+        return "wpt"
+    if matching(cells.columns, "rule") or card_columns(cells.columns)[0]:
+        return "wcst"
+    return "wpt" if has_sides else ""
 
 
-def _key(name: str) -> str:
-    return name if re.fullmatch(r"[A-Za-z0-9_]+", name) else json.dumps(name)
+def _suggest_blank(draft: Draft) -> None:
+    draft.ask("", "task", "wcst for card sorting, or wpt for weather prediction")
+    draft.remark("columns", "Give each column by its name or, if there is no header, by its number, as in rule = 2.")
+    draft.remark("columns", "For wcst: rule, and chosen_color, chosen_shape and so on. Optional: trial, correct, rt_s.")
+    draft.remark("columns", "For wpt: left_sides, right_sides, weather and response. Optional: trial, correct, rt_s.")
+    draft.remark("constants", 'For wcst: species = "human" or "monkey". For wpt: task = "simple" or "complex".')
+
+
+def _suggest_columns(draft: Draft, cells: pd.DataFrame, task: str, where: str) -> None:
+    markers = candidates(cells, MARKERS[task])
+    trials = cells[~cells[markers[0]].isin(MISSING - {"none"})] if markers else cells
+    if matching(trials.columns, "species"):
+        pick_column(draft, trials, "species", "the column with the species")
+    elif task == "wcst":
+        draft.ask("constants", "species", "human or monkey")
+    if matching(trials.columns, "session"):
+        pick_column(draft, trials, "session", "the column with the session")
+    else:
+        draft.column("session", "", "if empty, each table is a session")
+    # An outer loop has a counter too, with fewer values.
+    counter = max(candidates(trials, "trial"), key=lambda name: trials[name].nunique(), default="")
+    draft.column("trial", counter, "" if counter else "if empty, the rows are counted")
+    if counter.endswith("thisn"):
+        trials = trials[~is_empty(trials[counter])]
+    _ask_about_practice(draft, trials)
+
+    outcomes = find_outcomes(trials)
+    suggest_task = suggest_card_sorting if task == "wcst" else suggest_weather
+    answers = suggest_task(draft, trials, outcomes, where)
+    if task == "wcst" or len(answers.was_right):  # Otherwise their feedback may be a code for the weather.
+        refuse_unearned_rewards(trials[answers.answered], answers.was_right, outcomes, where)
+    has_aborts = suggest_outcomes(draft, outcomes, answers.was_right, answers.answered)
+    if counter and (has_aborts or counter == "trial_index"):
+        draft.column("trial", "", "the rows that are kept are counted")
+        draft.column("order", counter, "it also counts rows that are not trials")
+    elif counter.endswith("thisn") and trials.duplicated([_TABLE, counter]).any():
+        draft.column("trial", "", f"the rows are counted, since {counter} starts again in each outer loop")
+        draft.set("keep", counter, ANY, "this leaves out the rows of other loops")
+    _suggest_response_time(draft, trials)
+
+
+def _ask_about_practice(draft: Draft, trials: pd.DataFrame) -> None:
+    for name in trials:
+        values = set(trials[name].unique())
+        if len(values) > 1 and (_PRACTICE.fullmatch(name) or any(map(_PRACTICE.fullmatch, values))):
+            draft.ask("keep", name, f"a list of its values on main trials, and not practice: {examples(values)}")
+
+
+def _suggest_response_time(draft: Draft, trials: pd.DataFrame) -> None:
+    found = candidates(trials, "rt")
+    if not found:
+        draft.column("rt_s", "", "the response time, if they have it; write rt_ms for milliseconds")
+        return
+    if len(found) > 1:
+        draft.ask("columns", "rt_s", f"the response time: {' or '.join(found)}; write rt_ms for milliseconds")
+        return
+    name = found[0]
+    times = pd.to_numeric(trials[name].str.replace(",", "."), errors="coerce")
+    median = times[times > 0].median()
+    named_ms = bool(re.search(r"ms(ec)?$", name))
+    named_s = bool(re.search(r"(?<!m)s(ec)?$", name))
+    if _SECONDS[0] <= median <= _SECONDS[1] and not named_ms:
+        draft.column("rt_s", name, f"in seconds, since the median is {median:.4g}")
+    elif _MILLISECONDS[0] <= median <= _MILLISECONDS[1] and not named_s:
+        draft.column("rt_ms", name, f"in milliseconds, since the median is {median:.5g}")
+    else:
+        draft.ask("columns", "rt_s", f'"{name}" if its median of {median:.5g} is seconds; or else rt_ms = "{name}"')

@@ -1,0 +1,156 @@
+"""The table in a text file or a sheet, with or without a header, and with spaces as one more separator."""
+
+import csv
+import io
+import re
+import statistics
+from collections.abc import Callable
+
+import pandas as pd
+
+from ruleshift.participants import sheet
+from ruleshift.participants.errors import RuleshiftError
+
+_SEPARATORS = "\t;|, "  # Of two that give as many columns, the earlier one wins.
+_SAMPLE_LINES = 200
+_NUMBER = re.compile(r"[-+]?[\d.,]+(e[-+]?\d+)?", re.IGNORECASE)
+
+
+class NoTrialsError(RuleshiftError):
+    """This is not a table of trials. In a folder or a workbook, it is named as not read, and the rest go on."""
+
+
+def read_by_name(text: str, where: str, wanted: set[str]) -> pd.DataFrame:
+    """The cells below the first line that names most of the `wanted` columns. The caller checks for the rest."""
+    header = _header_naming(text, wanted)
+    if not wanted <= set(header.names) and _separator(text) == " ":
+        rows = _split(text, " ")
+        for line, row in enumerate(rows[:_SAMPLE_LINES]):
+            names = [sheet.column_name(cell) for cell in row]
+            if len(wanted & set(names)) > max(len(wanted & set(header.names)), len(wanted) // 2):
+                _refuse_uneven_rows(rows, line, len(names), where)
+                return _as_table(rows, line + 1, names)
+    if not wanted & set(header.names):
+        return pd.DataFrame(columns=[name for name in _fullest_header(text).names if name])
+    if not wanted <= set(header.names):
+        return pd.DataFrame(columns=[name for name in header.names if name])
+    return sheet.parse_sheet(text, where, header, used=wanted.__contains__)
+
+
+def read_by_number(text: str, where: str, notes: list[str]) -> pd.DataFrame:
+    """The cells in columns named "1", "2" and so on. A title or a header is left out, with a note."""
+    rows, first = _rows_below_title(text, where)
+    width = max(len(row) for row in rows[first:])
+    if _is_header(rows[first], rows[first + 1 :]):
+        first += 1
+    if any(map(any, rows[:first])):
+        notes.append(f"{where}: what stands above row {first + 1} is taken for a title or header.")
+    return _as_table(rows, first, [str(number) for number in range(1, width + 1)])
+
+
+def read_unknown(text: str, where: str, notes: list[str]) -> pd.DataFrame:
+    """The cells of a table that has no map yet: by name if it has a header, and otherwise by number."""
+    if _separator(text) == " ":
+        rows, first = _rows_below_title(text, where)
+        if _is_header(rows[first], rows[first + 1 :]):
+            return _as_table(rows, first + 1, [sheet.column_name(cell) for cell in rows[first]])
+    else:
+        header = _fullest_header(text)
+        rows = _split("\n".join(text.split("\n")[header.line :][:_SAMPLE_LINES]), header.separator)
+        if rows and _is_header(rows[0], rows[1:]):
+            return sheet.parse_sheet(text, where, header, used=lambda name: False)
+    return read_by_number(text, where, notes)
+
+
+def _header_naming(text: str, wanted: set[str]) -> sheet.Header:
+    best = sheet.Header(0, ",", [])
+    for header in sheet.headers(text):
+        if wanted <= set(header.names):
+            return header
+        if len(wanted & set(header.names)) > len(wanted & set(best.names)):
+            best = header
+    return best
+
+
+def _fullest_header(text: str) -> sheet.Header:
+    return max(sheet.headers(text), key=lambda header: len({name for name in header.names if name[:1].isalpha()}))
+
+
+def _is_header(row: list[str], below: list[list[str]]) -> bool:
+    """A header's cells are, with few exceptions, neither numbers nor found again in their own columns."""
+    others = [other for other in below[:_SAMPLE_LINES] if other != row]
+    filled = [(index, cell) for index, cell in enumerate(row) if cell]
+    values = [
+        cell
+        for index, cell in filled
+        if _NUMBER.fullmatch(cell) or any(other[index : index + 1] == [cell] for other in others)
+    ]
+    return 3 * len(values) < len(filled)
+
+
+def _separator(text: str) -> str:
+    """The separator that splits the typical line into the most cells."""
+    lines = [line.strip() for line in text.split("\n", _SAMPLE_LINES)[:_SAMPLE_LINES] if line.strip()] or [""]
+
+    def typical_count(separator: str) -> float:
+        if separator == " ":  # A space beside another separator, or between quotes, separates nothing.
+            unquoted = [re.sub(r'"[^"]*"|\s*[,;|]\s*', "_", line) for line in lines]
+            return statistics.median_high(len(line.split()) - 1 for line in unquoted)
+        return statistics.median_high(line.count(separator) for line in lines)
+
+    best = max(_SEPARATORS, key=typical_count)
+    # Cells may hold spaces, so a separator that every line has equally often is the better choice.
+    for separator in "\t;|,":
+        counts = {line.count(separator) for line in lines}
+        if best == " " and len(counts) == 1 and min(counts) >= 3:
+            return separator
+    return best
+
+
+def _split(text: str, separator: str) -> list[list[str]]:
+    if separator == " ":
+        text = "\n".join(line.replace("\t", " ").strip() for line in text.split("\n"))
+    try:
+        return list(csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True))
+    except csv.Error as error:
+        raise NoTrialsError(f"The text cannot be split into cells: {error}.") from error
+
+
+def _rows_below_title(text: str, where: str) -> tuple[list[list[str]], int]:
+    """All rows, and the index of the first that belongs to the table."""
+    separator = _separator(text)
+    rows = _split(text, separator)
+    widths = [len(row) for row in rows if any(row)]
+    width = statistics.mode(widths) if widths else 0
+    if width < 2 or (separator == " " and 2 * widths.count(width) <= len(widths)):
+        raise NoTrialsError(f"{where} is not a table: its lines do not split into columns.")
+
+    def is_title(row: list[str]) -> bool:
+        if sum(map(bool, row)) <= 1 or row[0].startswith(("#", "%")):
+            return True
+        return separator == " " and len(row) != width and not _NUMBER.fullmatch(row[0])
+
+    first = _first_index(rows, lambda row: not is_title(row))
+    if first is None:
+        raise NoTrialsError(f"{where} is not a table: its lines do not split into columns.")
+    if separator == " ":
+        _refuse_uneven_rows(rows, first, width, where)
+    return rows, first
+
+
+def _first_index(rows: list[list[str]], matches: Callable[[list[str]], bool]) -> int | None:
+    return next((index for index, row in enumerate(rows) if matches(row)), None)
+
+
+def _refuse_uneven_rows(rows: list[list[str]], first: int, width: int, where: str) -> None:
+    for number, row in enumerate(rows[first:], start=first + 1):
+        if row and len(row) != width:
+            raise RuleshiftError(
+                f"{where}, row {number}: there are {len(row)} cells, not {width}. With spaces between cells, one "
+                "cannot tell which is missing. Write NA in an empty cell, and put quotes around a cell with a space."
+            )
+
+
+def _as_table(rows: list[list[str]], first: int, names: list[str]) -> pd.DataFrame:
+    padded = [row + [""] * (len(names) - len(row)) for row in rows[first:]]
+    return pd.DataFrame(padded, columns=names, index=range(first + 1, len(rows) + 1), dtype=object)
