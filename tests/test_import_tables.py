@@ -116,6 +116,11 @@ def test_columns_are_mapped_by_number(run, tmp_path, separator, top):
     assert any("Not read" in note and "README.txt" in note for note in trials.notes)
 
 
+def test_a_first_trial_that_starts_with_a_spreadsheets_error_is_not_a_comment(run, tmp_path):
+    save(forecasts().astype(str).replace({"trial": {"1": "#REF!"}}), tmp_path / "raw/p.csv", header=False)
+    assert len(run(NUMBERED_MAP).wpt) == 30
+
+
 def test_text_with_spaces_may_have_a_header_but_no_row_may_lack_a_cell(run, tmp_path):
     (tmp_path / "raw/p.txt").write_text(forecasts().to_string(index=False))
     assert len(run(WEATHER_MAP).wpt) == 30

@@ -94,7 +94,7 @@ def card_columns(names: Iterable[str]) -> tuple[dict[str, str], bool]:
     dimensions = {dimension for _, dimension in cards} - {""}
     from_zero = any(number == 0 for number, _ in cards)
     columns = {}
-    for (number, dimension), name in cards.items():
+    for (number, dimension), name in sorted(cards.items(), key=lambda item: item[0][0]):
         card = f"card{number + 1 if from_zero else number}"
         if dimension:
             columns[f"{card}_{dimension}"] = name

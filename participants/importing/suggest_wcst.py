@@ -58,8 +58,8 @@ def suggest_card_sorting(draft: Draft, trials: pd.DataFrame, outcomes: Outcomes 
     if set(keys) - MISSING - set(card_of_key):
         draft.remark("values.choice", why_unconfirmed(outcomes, confirmed))
     card = keys.map(card_of_key)
-    understood = has_rule.index[card[has_rule.index].isin(has_rule.columns)]
-    was_right = pd.Series([has_rule.at[row, card[row]] for row in understood], index=understood, dtype=bool)
+    is_chosen = pd.DataFrame({number: card == number for number in has_rule}, index=has_rule.index)
+    was_right = (has_rule & is_chosen).any(axis=1)[is_chosen.any(axis=1)]
     return Answers(answered & (card != ""), was_right)
 
 

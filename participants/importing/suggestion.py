@@ -18,6 +18,7 @@ from ruleshift.participants.reader import Paths
 
 _TABLE = "$table"  # The column that tells the pooled tables apart.
 _PRACTICE = re.compile(r"(is_?)?(practi[cs]e|prac|training|warm_?up)")
+_MOST_CODES = 2000
 _SECONDS = (0.1, 20)  # A median response time in one of these ranges shows its unit.
 _MILLISECONDS = (100, 20_000)
 
@@ -75,7 +76,12 @@ def _pooled(model: Source, sources: list[Source], notes: list[str]) -> pd.DataFr
             tables.append(pd.DataFrame({name: source.column(name) for name in present} | {_TABLE: source.where}))
         else:
             notes.append(f"Not used for this map: {source.where} has other columns.")
-    return pd.concat(tables, ignore_index=True).fillna("").apply(plain_cells)
+    return pd.concat(tables, ignore_index=True).fillna("").apply(_as_compared)
+
+
+def _as_compared(column: pd.Series) -> pd.Series:
+    """A column of times has too many values to be a code, and it would be slow to parse each."""
+    return plain_cells(column) if column.nunique() <= _MOST_CODES else column.str.casefold()
 
 
 def _task(cells: pd.DataFrame) -> str:

@@ -126,9 +126,10 @@ def _rows_below_title(text: str, where: str) -> tuple[list[list[str]], int]:
         raise NoTrialsError(f"{where} is not a table: its lines do not split into columns.")
 
     def is_title(row: list[str]) -> bool:
-        if sum(map(bool, row)) <= 1 or row[0].startswith(("#", "%")):
+        if sum(map(bool, row)) <= 1 or row[0] in ("#", "%"):
             return True
-        return separator == " " and len(row) != width and not _NUMBER.fullmatch(row[0])
+        may_be_prose = separator == " " or row[0].startswith(("#", "%"))
+        return may_be_prose and len(row) != width and not _NUMBER.fullmatch(row[0])
 
     first = _first_index(rows, lambda row: not is_title(row))
     if first is None:
