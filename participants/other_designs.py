@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 import pandas as pd
 
-from ruleshift.participants.cells import MISSING, label, number
+from ruleshift.participants.cells import MISSING, NO, YES, label, number
 from ruleshift.participants.errors import RuleshiftError
 
 REWARD_COLUMN = re.compile(r"((is|was|got)_?)?(reward|rewarded|reinforced|feedback)(_?(given|received|delivered))?")
@@ -15,8 +15,8 @@ _CUE_COLUMN = re.compile(r"(cue|card|stim|stimulus|tarot)_?([1-4]|[a-d])(_?(pres
 _CUE_PATTERN_COLUMN = re.compile(r"(cue|card|stim)?_?pattern|cues|cards|stimulus")
 _CLASSIC_DIMENSIONS = {"color", "colour", "shape", "form", "number", "count", "quantity"}
 _CLASSIC_INITIALS = {"c", "f", "s", "n"}
-_YES = {"true", "yes", "present", "correct", "win", "reward", "rewarded"}
-_NO = {"false", "no", "absent", "incorrect", "wrong", "loss", "lose", "unrewarded"}
+_YES = {*YES, "present", "correct", "win", "reward", "rewarded"}
+_NO = {*NO, "absent", "incorrect", "wrong", "loss", "lose", "unrewarded"}
 _SAMPLE_ROWS = 1000  # The rules and cues of this many rows show the design.
 
 

@@ -243,13 +243,28 @@ def test_a_second_import_reads_no_earlier_output_and_overwrites_no_edited_one(ru
     assert (tmp_path / "raw/first.csv").read_text() == edited
 
 
-@pytest.mark.parametrize("paths", ["raw", ["raw/site/a.csv", "raw/site/b.csv"]])
+@pytest.mark.parametrize("paths", ["raw", ["raw/participants.csv", "raw/site/a.csv", "raw/site/b.csv"]])
 def test_someone_whom_the_registry_excludes_is_not_written(run, tmp_path, paths):
     save(forecasts(0), tmp_path / "raw/site/a.csv")
     save(forecasts(1).assign(response="unreadable"), tmp_path / "raw/site/b.csv")
     (tmp_path / "raw/participants.csv").write_text("participant,excluded\na,\nb,asleep\n")
     assert "asleep" in " ".join(run(WEATHER_MAP, paths).notes)
     assert set(pd.read_csv("out.csv")["participant"]) == {"a"}
+
+
+@pytest.mark.parametrize("lines", ['participant = "$path"', 'participant = "$file"\n[values.participant]\nb = "z"'])
+def test_an_exclusion_holds_when_the_map_changes_the_ids(run, tmp_path, lines):
+    save(forecasts(0), tmp_path / "raw/north/a.csv")
+    save(forecasts(1), tmp_path / "raw/south/b.csv")
+    (tmp_path / "raw/south/participants.csv").write_text("participant,excluded\nb,asleep\n")
+    run(WEATHER_MAP.replace('participant = "$file"', "") + lines)
+    assert set(pd.read_csv("out.csv")["source_file"]) == {"north/a.csv"}
+
+
+def test_an_impossible_time_is_named_and_not_written(run, tmp_path):
+    save(forecasts().assign(rt=[0.5, 0.6, -3] * 10), tmp_path / "raw/p.csv")
+    assert "Response times left out: 10" in " ".join(run(WEATHER_MAP + 'rt_s = "rt"').notes)
+    assert pd.read_csv("out.csv")["rt_s"].isna().sum() == 10
 
 
 def test_a_forecast_is_marked_unanswered_by_another_column(run, tmp_path):

@@ -57,7 +57,7 @@ def is_empty(column: pd.Series) -> pd.Series:
 
 
 def read_map(path: Path) -> Map:
-    found = {key.lower(): value for key, value in read_toml(path).items()}
+    found = {key.lower(): value for key, value in read_toml(path, ["task", "dimensions"]).items()}
     for key in found:
         if key not in ("task", "dimensions", *_TABLES):
             raise RuleshiftError(f"{path}: there is no {key}; a map has task, dimensions, {', '.join(_TABLES)}.")

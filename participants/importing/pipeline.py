@@ -13,9 +13,10 @@ from ruleshift.participants.importing import overlaps
 from ruleshift.participants.importing.conversion import complete_trials
 from ruleshift.participants.importing.maps import MARKERS, Map, read_map
 from ruleshift.participants.importing.selection import select_trials
-from ruleshift.participants.importing.sources import Source, read_sources
+from ruleshift.participants.importing.sources import FILE, FOLDER, PATH, Source, read_sources
+from ruleshift.participants.joining import join_tables
 from ruleshift.participants.outputs import replacing
-from ruleshift.participants.reader import Paths, Trials, join_tables
+from ruleshift.participants.reader import Paths, Trials
 from ruleshift.participants.sheet import write_table
 from ruleshift.participants.table import task_of
 
@@ -45,7 +46,7 @@ def import_tables(paths: Paths, map: str | PathLike[str], out: str | PathLike[st
     mapping = read_map(map_path)
     trials = Trials()
     selected = _select(paths, mapping, map_path, out, trials.notes)
-    selected = _without_excluded(selected, trials.notes)
+    selected = _without_excluded(selected, mapping, trials.notes)
     overlaps.refuse_copies(selected, mapping)
     overlaps.refuse_shared_sessions(selected, mapping)
     overlaps.note_merged_participants(selected, mapping, trials.notes)
@@ -56,9 +57,13 @@ def import_tables(paths: Paths, map: str | PathLike[str], out: str | PathLike[st
         raise RuleshiftError(f"{map_path}: task is {mapping.task}, but the columns are those of the other task.")
     tables = [_as_table(source, cells) for source, cells in zip(sources, completed, strict=True)]
     try:
-        setattr(trials, mapping.task, join_tables(tables, mapping.task, trials.notes))
+        checked = join_tables(tables, mapping.task, trials.notes)
     except RuleshiftError as error:
         raise RuleshiftError(f"{error}{_mapped_from(str(error), mapping)}") from None
+    if checked.empty:
+        raise RuleshiftError(" ".join(["There are no trials to import.", *trials.notes]))
+    setattr(trials, mapping.task, checked)
+    _blank_false_times(sources, completed, checked)
     with replacing(out.parent, f"import-{out.name}") as draft:
         write_table(_with_origins(sources, completed), draft / out.name)
     return trials
@@ -78,14 +83,35 @@ def _select(paths: Paths, mapping: Map, map_path: Path, out: Path, notes: list[s
     return selected
 
 
-def _without_excluded(selected: overlaps.Selected, notes: list[str]) -> overlaps.Selected:
-    tables = [_as_table(source, cells) for source, cells in selected]
-    sources = {(table.path, table.sheet): source for table, (source, _) in zip(tables, selected, strict=True)}
-    admitted = [(sources[table.path, table.sheet], table.cells) for table in Gate(notes).admit(tables)]
-    admitted = [(source, cells) for source, cells in admitted if len(cells)]
-    if not admitted:
+def _without_excluded(selected: overlaps.Selected, mapping: Map, notes: list[str]) -> overlaps.Selected:
+    """A registry may know someone by the ID that the map gives, or by the one that they had in the source."""
+    gate = Gate(notes)
+    selected = _admitted(gate, selected, None)
+    if mapping.columns.get("participant") == PATH:
+        selected = _admitted(gate, _admitted(gate, selected, FILE), FOLDER)
+    if "participant" in mapping.values:
+        selected = _admitted(gate, selected, mapping.columns["participant"])
+    if not selected:
         raise RuleshiftError(" ".join(["There are no trials to import.", *notes]))
-    return admitted
+    return selected
+
+
+def _admitted(gate: Gate, selected: overlaps.Selected, id_column: str | None) -> overlaps.Selected:
+    """The rows that pass the gate, under the IDs in their column `id_column` if one is given."""
+    tables = [
+        _as_table(source, cells.assign(participant=source.column(id_column)) if id_column else cells)
+        for source, cells in selected
+    ]
+    rows = {table.name: table.cells.index for table in gate.admit(tables)}
+    return [(source, cells.loc[rows[source.where]]) for source, cells in selected if source.where in rows]
+
+
+def _blank_false_times(sources: list[Source], completed: list[pd.DataFrame], checked: pd.DataFrame) -> None:
+    """The response times that the checks left out are not written either."""
+    without_time = checked[checked["rt_s"].isna()]
+    for source, cells in zip(sources, completed, strict=True):
+        if "rt_s" in cells:
+            cells.loc[without_time.loc[without_time["file"] == source.where, "row"], "rt_s"] = ""
 
 
 def _as_table(source: Source, cells: pd.DataFrame) -> Table:

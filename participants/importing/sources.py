@@ -11,13 +11,15 @@ from natsort import natsorted
 
 from ruleshift.participants import sheet
 from ruleshift.participants.errors import RuleshiftError
+from ruleshift.participants.files import Table
 from ruleshift.participants.finding import files_under
 from ruleshift.participants.importing import text_tables
 from ruleshift.participants.importing.json_tables import json_tables, looks_like_json
 from ruleshift.participants.importing.maps import Map, is_answer
-from ruleshift.participants.importing.text_tables import NoTrialsError
 from ruleshift.participants.other_designs import REWARD_COLUMN, refuse_other_designs
 from ruleshift.participants.reader import Paths
+from ruleshift.participants.registry import is_registry
+from ruleshift.participants.sheet import NotATableError
 
 # A map can use these names as if they were columns.
 FILE = "$file"
@@ -47,7 +49,7 @@ class Source(NamedTuple):
 
     @property
     def where(self) -> str:
-        return f"{self.path} ({self.sheet})" if self.has_siblings else str(self.path)
+        return _table_name(self.path, self.sheet if self.has_siblings else "")
 
     def column(self, name: str) -> pd.Series:
         """One column as trimmed text."""
@@ -67,6 +69,10 @@ class Source(NamedTuple):
         }[name]
 
 
+def _table_name(path: Path, sheet_name: str) -> str:
+    return Table(path, sheet_name, {}, pd.DataFrame()).name
+
+
 def _trimmed(cell: str) -> str:
     """Builder writes a single key or time as a list, if the component stores all keys."""
     cell = cell.strip()
@@ -77,7 +83,7 @@ def _trimmed(cell: str) -> str:
 def read_sources(paths: Paths, mapping: Map | None, notes: list[str], skip: Collection[Path] = ()) -> Iterator[Source]:
     """Each table that holds trials. The others are named in `notes`.
 
-    Without a `mapping`, any table counts. The files in `skip` are passed over if they are found in a folder.
+    Without a `mapping`, any table counts. The files in `skip` are passed over, and so are registries.
     """
     given = [Path(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
     files = _files(given, notes, {path.resolve() for path in skip})
@@ -105,19 +111,20 @@ def _files(given: list[Path], notes: list[str], skip: set[Path]) -> list[Path]:
         found = [path]
         if path.is_dir():
             folder_notes: list[str] = []
-            found = [file for file in files_under(path, _SUFFIXES, folder_notes) if file.resolve() not in skip]
+            found = files_under(path, _SUFFIXES, folder_notes)
             if not found:
                 raise RuleshiftError(" ".join([f"{path} holds no {', '.join(_SUFFIXES)} files.", *folder_notes]))
             notes += folder_notes
         for file in natsorted(found):
-            files.setdefault(file.resolve(), file)
+            if file.resolve() not in skip and not is_registry(file):
+                files.setdefault(file.resolve(), file)
     return list(files.values())
 
 
 def _common_folder(files: list[Path]) -> str | None:
     try:
         return os.path.commonpath([os.path.normpath(path.absolute().parent) for path in files])
-    except ValueError:  # The files are on two Windows drives.
+    except ValueError:  # There are no files, or they are on two Windows drives.
         return None
 
 
@@ -127,9 +134,7 @@ def _read_file(
     """The file's tables of trials by sheet, and whether its numbers are typed. `reasons` gets why others are not."""
     try:
         texts = sheet.read_sheets(path)
-    except RuleshiftError as error:
-        if path.suffix.lower() not in (".txt", ".dat"):  # Only these two names are used for much besides tables.
-            raise
+    except NotATableError as error:
         reasons.append(str(error))
         return {}, False
     is_json = path.suffix.lower() == ".json" or looks_like_json(texts.get("", ""))
@@ -139,8 +144,8 @@ def _read_file(
     tables = {}
     for name, content in contents.items():
         try:
-            tables[name] = _read_table(content, f"{path} ({name})" if len(contents) > 1 else str(path), mapping, notes)
-        except NoTrialsError as error:
+            tables[name] = _read_table(content, _table_name(path, name if len(contents) > 1 else ""), mapping, notes)
+        except NotATableError as error:
             reasons.append(str(error))
     return tables, is_json or "" not in texts
 
@@ -150,7 +155,7 @@ def _read_table(content: str | pd.DataFrame, where: str, mapping: Map | None, no
     if isinstance(content, pd.DataFrame):
         cells = content
     elif not content.strip():
-        raise NoTrialsError(f"{where} is empty.")
+        raise NotATableError(f"{where} is empty.")
     elif mapping is None:
         cells = text_tables.read_unknown(content, where, notes)
     elif mapping.by_number:
@@ -158,7 +163,7 @@ def _read_table(content: str | pd.DataFrame, where: str, mapping: Map | None, no
     else:
         cells = text_tables.read_by_name(content, where, wanted)
     if set(ORIGIN_COLUMNS) <= set(cells.columns):
-        raise NoTrialsError(f"{where} was written by an earlier import.")
+        raise NotATableError(f"{where} was written by an earlier import.")
     if mapping and not wanted <= set(cells.columns):
         _refuse_other_design(content, where)
         raise _lacking(cells, where, mapping)
@@ -167,7 +172,7 @@ def _read_table(content: str | pd.DataFrame, where: str, mapping: Map | None, no
         if name in wanted:
             raise RuleshiftError(f"{where}: the column {name} appears twice.")
     if cells.empty:
-        raise NoTrialsError(f"{where} has no rows.")
+        raise NotATableError(f"{where} has no rows.")
     return cells.loc[:, ~doubled] if doubled.any() else cells
 
 
@@ -191,4 +196,4 @@ def _lacking(cells: pd.DataFrame, where: str, mapping: Map) -> RuleshiftError:
     if absent[0].isdigit() and not mapping.by_number:
         message += " To give columns by number, write the numbers without quotes."
     answers = {theirs for ours, theirs in mapping.columns.items() if is_answer(ours)}
-    return RuleshiftError(message) if answers & set(cells.columns) else NoTrialsError(message)
+    return RuleshiftError(message) if answers & set(cells.columns) else NotATableError(message)

@@ -5,15 +5,16 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from ruleshift.participants.cells import MISSING
+from ruleshift.participants.cells import MISSING, NO, YES
 from ruleshift.participants.importing.column_names import candidates, words
 from ruleshift.participants.importing.draft import Draft, examples
 from ruleshift.participants.importing.maps import OPEN
 from ruleshift.participants.other_designs import REWARD_COLUMN, refuse_probabilistic_reward
 
-_RIGHT = {"1", "true", "yes", "correct"}
-_WRONG = {"0", "false", "no", "incorrect", "wrong", "error"}
-_READ_AS_THEY_ARE = {"1", "true", "yes", "0", "false", "no"}
+_WRONG_WORDS = {"incorrect", "wrong", "error"}
+_RIGHT = {"1", "correct", *YES}
+_WRONG = {"0", *_WRONG_WORDS, *NO}
+_READ_AS_THEY_ARE = {"1", "0", *YES, *NO}
 _TIMEOUT = re.compile(r"time_?out|timed_?out|miss(ed)?|(too_?)?(late|slow)|no_?(response|answer|choice)")
 _ABORT = re.compile(r".*(fix|abort).*")
 _MOST_CODES = 12
@@ -37,7 +38,7 @@ class Outcomes(NamedTuple):
 
 def find_outcomes(trials: pd.DataFrame) -> Outcomes | None:
     """A column with the words correct and incorrect is the one, whatever its name."""
-    worded = [name for name in trials if (trials[name] == "correct").any() and trials[name].isin(_WRONG - {"0"}).any()]
+    worded = [name for name in trials if (trials[name] == "correct").any() and trials[name].isin(_WRONG_WORDS).any()]
     for name in [*worded, *candidates(trials, "correct")]:
         if 0 < len(set(trials[name]) - MISSING) <= _MOST_CODES:
             return Outcomes(name, trials[name])

@@ -4,7 +4,6 @@ import csv
 import io
 import re
 import statistics
-from collections.abc import Callable
 
 import pandas as pd
 
@@ -16,15 +15,15 @@ _SAMPLE_LINES = 200
 _NUMBER = re.compile(r"[-+]?[\d.,]+(e[-+]?\d+)?", re.IGNORECASE)
 
 
-class NoTrialsError(RuleshiftError):
-    """This is not a table of trials. In a folder or a workbook, it is named as not read, and the rest go on."""
-
-
 def read_by_name(text: str, where: str, wanted: set[str]) -> pd.DataFrame:
-    """The cells below the first line that names most of the `wanted` columns. The caller checks for the rest."""
+    """The cells below the line that names the `wanted` columns.
+
+    If no line names them all, the result has the columns of the likeliest header, so that the caller can say which
+    are lacking.
+    """
     header = _header_naming(text, wanted)
     if not wanted <= set(header.names) and _separator(text) == " ":
-        rows = _split(text, " ")
+        rows = _split(text, " ", where)
         for line, row in enumerate(rows[:_SAMPLE_LINES]):
             names = [sheet.column_name(cell) for cell in row]
             if len(wanted & set(names)) > max(len(wanted & set(header.names)), len(wanted) // 2):
@@ -56,7 +55,7 @@ def read_unknown(text: str, where: str, notes: list[str]) -> pd.DataFrame:
             return _as_table(rows, first + 1, [sheet.column_name(cell) for cell in rows[first]])
     else:
         header = _fullest_header(text)
-        rows = _split("\n".join(text.split("\n")[header.line :][:_SAMPLE_LINES]), header.separator)
+        rows = _split("\n".join(text.split("\n")[header.line :][:_SAMPLE_LINES]), header.separator, where)
         if rows and _is_header(rows[0], rows[1:]):
             return sheet.parse_sheet(text, where, header, used=lambda name: False)
     return read_by_number(text, where, notes)
@@ -107,23 +106,23 @@ def _separator(text: str) -> str:
     return best
 
 
-def _split(text: str, separator: str) -> list[list[str]]:
+def _split(text: str, separator: str, where: str) -> list[list[str]]:
     if separator == " ":
         text = "\n".join(line.replace("\t", " ").strip() for line in text.split("\n"))
     try:
         return list(csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True))
     except csv.Error as error:
-        raise NoTrialsError(f"The text cannot be split into cells: {error}.") from error
+        raise sheet.NotATableError(f"{where} is not a table: {error}.") from error
 
 
 def _rows_below_title(text: str, where: str) -> tuple[list[list[str]], int]:
     """All rows, and the index of the first that belongs to the table."""
     separator = _separator(text)
-    rows = _split(text, separator)
+    rows = _split(text, separator, where)
     widths = [len(row) for row in rows if any(row)]
     width = statistics.mode(widths) if widths else 0
     if width < 2 or (separator == " " and 2 * widths.count(width) <= len(widths)):
-        raise NoTrialsError(f"{where} is not a table: its lines do not split into columns.")
+        raise sheet.NotATableError(f"{where} is not a table: its lines do not split into columns.")
 
     def is_title(row: list[str]) -> bool:
         if sum(map(bool, row)) <= 1 or row[0] in ("#", "%"):
@@ -131,16 +130,12 @@ def _rows_below_title(text: str, where: str) -> tuple[list[list[str]], int]:
         may_be_prose = separator == " " or row[0].startswith(("#", "%"))
         return may_be_prose and len(row) != width and not _NUMBER.fullmatch(row[0])
 
-    first = _first_index(rows, lambda row: not is_title(row))
+    first = next((index for index, row in enumerate(rows) if not is_title(row)), None)
     if first is None:
-        raise NoTrialsError(f"{where} is not a table: its lines do not split into columns.")
+        raise sheet.NotATableError(f"{where} is not a table: its lines do not split into columns.")
     if separator == " ":
         _refuse_uneven_rows(rows, first, width, where)
     return rows, first
-
-
-def _first_index(rows: list[list[str]], matches: Callable[[list[str]], bool]) -> int | None:
-    return next((index for index, row in enumerate(rows) if matches(row)), None)
 
 
 def _refuse_uneven_rows(rows: list[list[str]], first: int, width: int, where: str) -> None:
