@@ -61,7 +61,7 @@ def foreign(participants):
         table.rename(columns=lambda name: name.replace("card", "Stim").replace("participant", "Subject")).to_csv(
             folder / log.name, index=False
         )
-    (map_file := new()).write_text(suggest_map(folder))
+    (map_file := new()).write_text(suggest_map(folder).replace('species = "?"', 'species = "human"'))
     return folder, map_file
 
 

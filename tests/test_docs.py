@@ -37,10 +37,20 @@ def test_the_commands_run_in_the_manuals_order(simulated, tmp_path, monkeypatch)
     cards.drop(columns=["source", "file", "row"]).to_csv("other-lab.csv", index=False)
     Path("their-files").mkdir()
     builder(cards).to_csv("their-files/p01.csv", index=False)
-    exchange = (ROOT / "docs" / "exchange.md").read_text("utf-8")
-    Path("their-map.toml").write_text(re.search(r"```toml\n(.*?)```", exchange, re.DOTALL)[1], "utf-8")
+    importing = (ROOT / "docs" / "importing.md").read_text("utf-8")
+    Path("their-map.toml").write_text(re.search(r"```toml\n(.*?)```", importing, re.DOTALL)[1], "utf-8")
     program, ran = typer.main.get_command(app), set()
-    for name in ("../README", "running", "monkeys", "live", "planning", "analysing", "scripting", "exchange"):
+    for name in (
+        "../README",
+        "running",
+        "monkeys",
+        "live",
+        "planning",
+        "analysing",
+        "scripting",
+        "importing",
+        "archives",
+    ):
         for line in re.findall(r"^ruleshift (.*)", (ROOT / "docs" / f"{name}.md").read_text("utf-8"), re.MULTILINE):
             command, *arguments = shlex.split(line, comments=True)
             context = program.commands[command].make_context(command, arguments)
