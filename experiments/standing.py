@@ -82,7 +82,7 @@ def _progress(study: Study, enrolment: Enrolment, name: str) -> dict[str, object
         **{column: entry.get(column, "") for column in ("source", *study.cells[0])},
         "sessions": done,
         "trials": sum(record["trials"] if "finished" in record else _trials(log) for log, record in records.items()),
-        "pilots": len(sessions_of(study.folder, name, pilots=True)),
+        "pilots": sum(label.startswith("pilot") for label in session_labels(study.folder, name)),
         "last": last.get("started", "")[:10],
         "next": coming,
     }

@@ -1,5 +1,6 @@
 """Turning columns of text into values, with errors that name the file, the row and the column."""
 
+import math
 import re
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
@@ -98,11 +99,9 @@ def as_typed(value: object) -> str:
     """A number, truth value or date as a cell of a text file would hold it. A missing value is empty."""
     if isinstance(value, str):
         return value
-    if pd.isna(value):
-        return ""
-    if isinstance(value, float) and value.is_integer():
-        return str(int(value))
-    return str(value)
+    if isinstance(value, float) and not math.isnan(value):
+        return str(int(value)) if value.is_integer() else str(value)
+    return "" if pd.isna(value) is True else str(value)
 
 
 def one_of(table: pd.DataFrame, column: str, options: Sequence[str], *, optional: bool = False) -> pd.Series:

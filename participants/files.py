@@ -3,7 +3,6 @@
 from pathlib import Path
 from typing import NamedTuple
 
-import numpy as np
 import pandas as pd
 
 from ruleshift.participants import sheet
@@ -14,6 +13,7 @@ from ruleshift.participants.rows import whole_lines
 from ruleshift.participants.table import is_read
 
 _KEYS = ("participant", "trial")  # a header that names these is a trial table's
+NO_CELLS = pd.DataFrame()
 
 
 class Table(NamedTuple):
@@ -60,10 +60,10 @@ def read_tables(path: Path, record: Record, notes: list[str], whole_copy: Path |
         notes.append(f"Not read in {path.name}, for lack of the columns {' and '.join(_KEYS)}: {', '.join(others)}.")
     tables = []
     for name in [name for name in sheets if name not in others]:
-        table = Table(path, name if len(sheets) > 1 else "", record, pd.DataFrame())
+        table = Table(path, name if len(sheets) > 1 else "", record, NO_CELLS)
         header = sheet.find_header(sheets[name], table.name, _KEYS)
         tables.append(table._replace(cells=sheet.parse_sheet(sheets[name], table.name, header, used=is_read)))
-    count = sum(np.count_nonzero(~table.cells["trial"].isin(["", "n/a"])) for table in tables)
+    count = sum(cell not in ("", "n/a") for table in tables for cell in table.cells["trial"].to_numpy(object))
     if count < record.get("trials", 0):
         notes.append(f"{path.name} has {count} trials, but its session wrote {record['trials']}.")
     return [table for table in tables if len(table.cells)]

@@ -53,8 +53,10 @@ def as_read(trials: pd.DataFrame, task: str) -> pd.DataFrame:
 
     Any part of what `read_trials` or a simulation gave is taken as it is. Another DataFrame is checked first.
     """
+    if _has_origins(trials):
+        return trials
     has_features = any(isinstance(trials[name].dtype, pd.CategoricalDtype) for name in trials.filter(like="chosen_"))
-    return trials if _has_origins(trials) or has_features else check_frame(trials, task, [])
+    return trials if has_features else check_frame(trials, task, [])
 
 
 def _has_origins(frame: pd.DataFrame) -> bool:
@@ -63,5 +65,7 @@ def _has_origins(frame: pd.DataFrame) -> bool:
 
 def _as_text(column: pd.Series) -> pd.Categorical:
     codes, values = pd.factorize(column)
-    text_codes, texts = pd.factorize(np.array([*map(as_typed, values), ""], dtype=object))  # the code -1 is missing
+    text_codes, texts = pd.factorize(
+        np.array([*map(as_typed, values.tolist()), ""], dtype=object)
+    )  # the code -1 is missing
     return pd.Categorical.from_codes(text_codes[codes], pd.Index(texts, dtype=object))

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable
+from functools import cache
 from pathlib import Path
 
 import pandas as pd
@@ -15,10 +16,10 @@ from ruleshift.participants.files import Table
 from ruleshift.participants.ids import tidy_id
 from ruleshift.participants.records import (
     Record,
-    enclosing_folders,
     is_bids,
     is_study,
     named_session,
+    normalised,
     participant_folders,
     session_labels,
 )
@@ -41,13 +42,14 @@ class Gate:
         self._same_people = same_people
         self._registries: dict[Path, Registry | None] = {}
         self._homes: dict[Path, list[Path]] = {}
+        self._is_study = cache(is_study)
 
     def homes(self, path: Path, record: Record) -> list[Path]:
         """The studies, datasets and folders with a registry that hold this file, nearest first."""
-        if path.parent not in self._homes or path.is_symlink():
-            self._homes[path.parent] = self._homes_among(enclosing_folders(path))
-        homes = self._homes[path.parent]
-        if "study" in record and not any(map(is_study, homes)) and is_study(Path(record["study"])):
+        homes = self._homes_from(normalised(path).parent)
+        if not (homes and self._is_study(homes[-1])):  # a link may lead into one
+            homes = list(dict.fromkeys([*homes, *self._homes_from(path.resolve().parent)]))
+        if "study" in record and not any(map(self._is_study, homes)) and is_study(Path(record["study"])):
             return [Path(record["study"]), *homes]
         return homes
 
@@ -100,14 +102,17 @@ class Gate:
         self._note_namesakes(admitted)
         return [table for table in admitted if len(table.cells)]
 
-    def _homes_among(self, folders: Iterable[Path]) -> list[Path]:
-        homes = []
-        for folder in folders:
-            if is_study(folder) or is_bids(folder) or self._registry(folder.resolve()):
-                homes.append(folder.resolve())
-            if is_study(folder):
-                break
-        return list(dict.fromkeys(homes))
+    def _homes_from(self, folder: Path) -> list[Path]:
+        if folder not in self._homes:
+            is_home = (
+                self._is_study(folder)
+                or is_bids(folder)
+                or (registry_file(folder) and self._registry(folder.resolve()))
+            )
+            is_last = self._is_study(folder) or folder == folder.parent
+            above = [] if is_last else self._homes_from(folder.parent)
+            self._homes[folder] = [folder.resolve(), *above] if is_home else above
+        return self._homes[folder]
 
     def _registry(self, folder: Path) -> Registry | None:
         if folder not in self._registries:
@@ -175,6 +180,8 @@ class Gate:
                 self._note(f"{problem} among these data.")
 
     def _note_namesakes(self, tables: list[Table]) -> None:
+        if not any(registry.left_out for registry in filter(None, self._registries.values())):
+            return
         admitted = {table.identify(cell) for table in tables for cell in table.cells["participant"].unique()}
         for registry in filter(None, self._registries.values()):
             for name in sorted(filter(registry.why_left_out, admitted)):

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from ruleshift.participants.cells import convert, number
-from ruleshift.participants.files import Table
+from ruleshift.participants.files import NO_CELLS, Table
 from ruleshift.participants.ids import likeness
 from ruleshift.participants.repeats import refuse_repeats
 from ruleshift.participants.settings_met import VARIED, varied_settings
@@ -28,7 +28,7 @@ def join_tables(
 
     `homes` has each table's study, where it has one. An ID is one person only within a study, unless `same_people`.
     """
-    origins = [table._replace(cells=pd.DataFrame()) for table in tables]
+    origins = [table._replace(cells=NO_CELLS) for table in tables]
     extra = list(dict.fromkeys(name for table in tables for name in script_columns(table)))
     cells = _join(tables)
     tables.clear()
@@ -89,11 +89,14 @@ def _numbers_or_text(column: pd.Series) -> pd.Series:
 
 
 def _join(tables: list[Table]) -> pd.DataFrame:
-    sheets = [table.cells for table in tables]
-    origin = np.repeat(np.arange(len(sheets)), [len(part) for part in sheets])
-    cells = pd.DataFrame({"row": np.concatenate([part.index for part in sheets]), "origin": origin})
-    for name in dict.fromkeys(name for part in sheets for name in part.columns if name not in ("row", "origin")):
-        parts = [part[name].to_numpy(object) if name in part else np.full(len(part), "", object) for part in sheets]
+    sheets = [dict(zip(table.cells.columns, table.cells.to_numpy(object).T, strict=True)) for table in tables]
+    lengths = [len(table.cells) for table in tables]
+    origin = np.repeat(np.arange(len(tables)), lengths)
+    cells = pd.DataFrame({"row": np.concatenate([table.cells.index for table in tables]), "origin": origin})
+    for name in dict.fromkeys(name for part in sheets for name in part if name not in ("row", "origin")):
+        parts = [
+            part[name] if name in part else np.full(n, "", object) for part, n in zip(sheets, lengths, strict=True)
+        ]
         cells[name] = pd.Categorical.from_codes(*pd.factorize(np.concatenate(parts)))  # each text is kept once
     cells["file"] = pd.Categorical.from_codes(origin, [table.name for table in tables])
     agents = np.array([table.record.get("agent") for table in tables], dtype=object)

@@ -111,6 +111,8 @@ class SessionLog:
     def note(self, **facts: object) -> None:
         """Add to the session's record."""
         self.record.update(facts)
+        if not (self._safeguard or self.record["ended"]):  # a simulated session is written at its end
+            return
         path, content = self.path.with_suffix(".json"), encode_record(self.record)
         news = repr(facts).encode()
         self._save(path, content, lambda: replace_file(path, content, sync=bool(self._safeguard)), news)

@@ -70,8 +70,7 @@ def read_trials(
     for table in tables:
         task, table = reader.completed(table)
         by_task[task].append(table)
-        main = table.cells[table.cells["phase"] == "main"] if "phase" in table.cells else table.cells
-        trials.outcomes[table.name] = Counter(main.get("outcome", ()))
+        trials.outcomes[table.name] = _outcomes(table.cells)
         trials.records[table.path] = table.record
     tables.clear()  # the text takes much memory
     for task, found in by_task.items():
@@ -145,9 +144,10 @@ class _Reader:
             added["group"] = self._group_of_each_row(table)
         study = self._study_of(table.path, table.record)
         if task == "wpt" and study and "declared" not in cells:
-            scores = self._scores(study)
-            log = table.path.stem
-            added["declared"] = [str(scores.get((log, name.strip().casefold()), "")) for name in cells["task"]]
+            scores, log = self._scores(study), table.path.stem
+            tasks = cells["task"].to_numpy(object)
+            by_task = {name: str(scores.get((log, name.strip().casefold()), "")) for name in set(tasks)}
+            added["declared"] = pd.Series([by_task[name] for name in tasks], cells.index, dtype=object)
         return task, table._replace(cells=cells.assign(**added) if added else cells)
 
     def _study_of(self, path: Path, record: Record) -> Path | None:
@@ -192,6 +192,13 @@ class _Reader:
                 rows = {cell: registry.listed_as(table.identify(cell)) for cell in people.unique()}
                 return people.map({cell: registry.entries.get(row, {}).get(column, "") for cell, row in rows.items()})
         return pd.Series("", people.index)
+
+
+def _outcomes(cells: pd.DataFrame) -> Counter[str]:
+    if "outcome" not in cells:
+        return Counter()
+    outcomes = cells["outcome"].to_numpy(object)
+    return Counter(outcomes[cells["phase"].to_numpy(object) == "main"] if "phase" in cells else outcomes)
 
 
 def _source(path: Path, record: Record) -> str:

@@ -36,10 +36,14 @@ def is_bids(folder: Path) -> bool:
     return (folder / "dataset_description.json").is_file()
 
 
+def normalised(path: Path) -> Path:
+    """The absolute path without any '..'. Unlike `resolve`, this does not follow links."""
+    return Path(os.path.normpath(path.absolute()))
+
+
 def enclosing_folders(path: Path) -> list[Path]:
     """The folders above a file, nearest first: along its path as given, and then where any links in it lead."""
-    as_given = Path(os.path.normpath(path.absolute()))
-    return list(dict.fromkeys([*as_given.parents, *path.resolve().parents]))
+    return list(dict.fromkeys([*normalised(path).parents, *path.resolve().parents]))
 
 
 def named_session(path: Path) -> tuple[str, str] | None:

@@ -116,14 +116,14 @@ def parse_sheet(
             na_filter=False,
             skip_blank_lines=False,
             skipinitialspace=True,
-        ).iloc[header.line + 1 :]
+        ).to_numpy()[header.line + 1 :]
     except pd.errors.ParserError as error:
         raise RuleshiftError(f"{path}: a row has stray quotes or more cells than the header. {error}") from error
-    cells.index += 1
-    if len(overlong := cells.index[cells[width].to_numpy() != ""]):
+    rows = pd.RangeIndex(header.line + 2, header.line + 2 + len(cells))
+    if len(overlong := rows[cells[:, width] != ""]):
         raise RuleshiftError(f"{path}, row {overlong[0]}: there are more cells than the header's {width}.")
-    cells.columns = [*header.names, ""]
-    return cells[named]
+    kept = cells[:, [header.names.index(name) for name in named]]
+    return pd.DataFrame(kept, rows, pd.Index(named, dtype=object), dtype=object, copy=False)
 
 
 def write_table(table: pd.DataFrame, path: Path, **options: str) -> None:
