@@ -10,6 +10,7 @@ from ruleshift.analysis.groups import listing
 from ruleshift.participants.settings_met import VARIED
 
 _SESSION = ["participant", "session"]
+_WHOLE_SECTIONS = {"texts": "the texts", "look": "sizes or colors", "keys": "the keys"}
 _SPELT_OUT = 4  # settings whose values a sentence gives; the rest are only named
 
 
@@ -24,17 +25,20 @@ class Differences:
         recorded = pd.DataFrame([json.loads(text) if isinstance(text, str) else {} for text in texts], sessions.index)
         met = pd.DataFrame(logged, sessions.index).join(recorded)
         self._sessions = sessions[[*_SESSION, "group"]]
-        self._met = met[sorted(met.columns[met.nunique() > 1], key=lambda name: name.startswith(("look.", "texts.")))]
+        self._met = met[met.columns[met.nunique() > 1]]
 
     def among(self, *groups: str) -> str:
-        """What differs among these groups' sessions, as in 'timing.iti_s (1 or 2)'. Empty if nothing does."""
+        """What differs among these groups' sessions; empty if nothing does.
+
+        For one group that is like 'timing.iti_s (1 or 2)', and for two, in their order, 'timing.iti_s (1 against 2)'.
+        """
         chosen = self._sessions["group"].isin(groups)
         met, group = self._met[chosen], self._sessions["group"][chosen]
-        parts: list[str] = []
-        for setting in met.columns[met.nunique() > 1]:
-            values = {name: " or ".join(met[setting][group == name].dropna().unique()) for name in groups}
-            told = "; ".join(f"{text} in {name}" if len(groups) > 1 else text for name, text in values.items() if text)
-            parts.append(f"{setting} ({told})" if len(parts) < _SPELT_OUT else setting)
+        parts = _in_short(met.columns[met.nunique() > 1])
+        for index, setting in enumerate(parts[:_SPELT_OUT]):
+            if setting in met and len(groups) <= 2:
+                values = [" or ".join(met[setting][group == name].dropna().unique()) for name in groups]
+                parts[index] += f" ({' against '.join(text or 'unknown' for text in values)})"
         return ", ".join(parts)
 
     def sentence(self, *groups: str) -> str:
@@ -53,7 +57,7 @@ class Differences:
     @property
     def caution(self) -> str:
         """For a figure or table of all groups. Empty if nothing differs."""
-        return f"The sessions differ in {', '.join(self._met.columns)}." if len(self._met.columns) else ""
+        return f"The sessions differ in {', '.join(_in_short(self._met.columns))}." if len(self._met.columns) else ""
 
     @cached_property
     def table(self) -> pd.DataFrame:
@@ -65,3 +69,9 @@ class Differences:
             .agg(sessions="size", participants=lambda names: listing(list(names.unique())))
             .reset_index()
         )
+
+
+def _in_short(settings: Iterable[str]) -> list[str]:
+    """The names, where all those of a section such as [texts] count as one, and come last."""
+    names = dict.fromkeys(_WHOLE_SECTIONS.get(name.partition(".")[0], name) for name in settings)
+    return sorted(names, key=lambda name: name in _WHOLE_SECTIONS.values())

@@ -106,7 +106,9 @@ def analyze(
         if len(trials.wpt):
             wpt = analyze_wpt(trials, prior, elemental=elemental, separate=separate, progress=progress)
             sections.append(wpt_section(wpt))
-        sections += gaze_sections(trials)
+        for section in gaze_sections(trials):
+            section.caution = " ".join(dict.fromkeys(part.caution for part in sections if part.caution))
+            sections.append(section)
         _write(sections, draft, progress)
         notes = [*quality_notes(trials.records), *trials.notes, *(note for part in sections for note in part.notes)]
         notes = list(dict.fromkeys(notes))

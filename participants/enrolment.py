@@ -14,6 +14,7 @@ from natsort import natsorted
 from ruleshift.participants.allocation import Entry, Places
 from ruleshift.participants.errors import RuleshiftError
 from ruleshift.participants.ids import check_id, tidy_id
+from ruleshift.participants.matching import spoilt_id
 from ruleshift.participants.records import Source, participant_folders, read_record
 from ruleshift.participants.registry import FILE_NAME, Registry
 
@@ -99,13 +100,6 @@ class Enrolment:
                     break
                 found |= {factor: row[factor] for factor in conditions if row.get(factor)}
         return found
-
-
-def spoilt_id(registry: Registry, row: str, participant: str) -> RuleshiftError:
-    return RuleshiftError(
-        f"{registry.where(row, 'participant')}: {row!r} is left out but has no sessions, and {participant!r} has "
-        "sessions but no row. If a spreadsheet changed the ID, change it back; otherwise add a row."
-    )
 
 
 @contextmanager

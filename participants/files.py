@@ -66,4 +66,5 @@ def read_tables(path: Path, record: Record, notes: list[str], whole_copy: Path |
     count = sum(cell not in ("", "n/a") for table in tables for cell in table.cells["trial"].to_numpy(object))
     if count < record.get("trials", 0):
         notes.append(f"{path.name} has {count} trials, but its session wrote {record['trials']}.")
+    notes += [f"{Path(table.name).name} has no rows." for table in tables if not len(table.cells)]
     return [table for table in tables if len(table.cells)]

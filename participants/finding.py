@@ -56,8 +56,8 @@ def _walk(folder: Path, visited: set[Path], results: set[Path]) -> Iterator[tupl
         entries = [path for path in entries if not path.name.startswith("sub-")]
     holds_more_than_data = is_study(folder) or is_bids(folder)
     for path in entries:
-        # Spreadsheets and macOS leave files that start with ~ or a dot.
-        if path.name[0] in "~." or path in results or is_registry(path) or _is_side_file(path):
+        # Spreadsheets and macOS leave files that start with ~$ or a dot.
+        if path.name.startswith(("~$", ".")) or path in results or is_registry(path) or _is_side_file(path):
             continue
         inside = _walk(path, visited, results) if path.is_dir() else [(path, True)]
         if not holds_more_than_data or path.name == "data":

@@ -1,6 +1,5 @@
 """The one gate that trials pass on their way to any output. It turns away what a registry leaves out."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterable
 from functools import cache
@@ -10,22 +9,19 @@ import pandas as pd
 
 from ruleshift.participants import sheet
 from ruleshift.participants.cells import label
-from ruleshift.participants.enrolment import spoilt_id
 from ruleshift.participants.errors import RuleshiftError
 from ruleshift.participants.files import Table
 from ruleshift.participants.ids import tidy_id
+from ruleshift.participants.matching import match_study, match_tables
 from ruleshift.participants.records import (
     Record,
     is_bids,
     is_study,
     named_session,
     normalised,
-    participant_folders,
-    session_labels,
 )
 from ruleshift.participants.registry import Registry, has_exclusions, registry_file
 
-_LISTED = 8  # participants in a note
 Key = tuple[str, str]
 """A participant and a session."""
 
@@ -83,21 +79,27 @@ class Gate:
         sessions = [_sessions_in(table) for table in tables]
         refused: list[set[Key]] = [set() for _ in tables]
         for registry in in_play:
-            bound = [i for i, own in enumerate(own_registries) if registry in own or not own or self._same_people]
+            bound = [
+                index
+                for index, registries in enumerate(own_registries)
+                if registry in registries or not registries or self._same_people
+            ]
             labels = defaultdict[str, set[str]](set)
             for index in bound:
                 for participant, session in sessions[index].values():
                     labels[participant].add(session)
-            self._check(registry, labels)
+            for note in match_tables(registry, labels):
+                self._note(note)
             for index in bound:
                 for cells, (participant, session) in sessions[index].items():
                     if self._why(registry, participant, session, labels[participant]):
                         refused[index].add(cells)
-                        if not own_registries[index]:
-                            self._note(
-                                f"That also holds for {participant} in {tables[index].path.name}. If this is someone "
-                                "else, put a participants.csv of its own beside that file."
-                            )
+        for table, registries, keys in zip(tables, own_registries, refused, strict=True):
+            if keys and not registries:
+                self._note(
+                    f"That also holds for {', '.join(sorted({key[0] for key in keys}))} in {table.path.name}. If those "
+                    "rows are someone else's, put a participants.csv of its own beside that file."
+                )
         admitted = [_without(table, keys) for table, keys in zip(tables, refused, strict=True)]
         self._note_namesakes(admitted)
         return [table for table in admitted if len(table.cells)]
@@ -132,6 +134,8 @@ class Gate:
                 raise
             self._note(f"{path} is not read: it does not have a row for each participant, in a column of that name.")
             return None
+        if is_study(folder):
+            self._notes += match_study(registry)
         if registry.other_sheets:
             self._note(f"Not read in {path.name}: the sheets {', '.join(registry.other_sheets)}.")
         return registry
@@ -142,42 +146,6 @@ class Gate:
         if reason := registry.excluded_sessions(participant, known).get(session, ""):
             return self._note(f"Session {session} of {participant} is left out ({reason}).")
         return ""
-
-    def _check(self, registry: Registry, sessions: dict[str, set[str]]) -> None:
-        """Refuse an exclusion that matches nothing, where it may be meant for something that is being read."""
-        in_study = is_study(registry.folder)
-        folders = {tidy_id(folder.name) for folder in participant_folders(registry.folder)} if in_study else set()
-        enrolled = [
-            name for name in sessions if name in folders and not all(s.startswith("pilot") for s in sessions[name])
-        ]
-        unlisted = [name for name in enrolled if registry.listed_as(name) not in registry.entries]
-        by_outline = {_outline(name): name for name in sessions}
-        for row in registry.exclusions_of_no_one({*folders, *sessions}):
-            if unlisted:
-                raise spoilt_id(registry, row, unlisted[0])
-            similar = by_outline.get(_outline(row))
-            if similar and not registry.why_left_out(similar):
-                raise RuleshiftError(
-                    f"{registry.where(row, 'participant')}: {row!r} is left out, but the data have only {similar!r}. "
-                    "If they are one person, write the ID as the data do, in one row."
-                )
-        if unlisted:
-            self._note(f"{registry.path.name} has no row for {', '.join(unlisted[:_LISTED])}.")
-
-        for participant in [name for name in sessions if not registry.why_left_out(name)]:
-            excluded = registry.excluded_sessions(participant, sessions[participant])
-            unknown = [session for session in excluded if session not in sessions[participant]]
-            if participant in folders and unknown:
-                unknown = [
-                    session for session in unknown if session not in session_labels(registry.folder, participant)
-                ]
-            if unknown:
-                problem = (
-                    f"{registry.where(participant, 'excluded_sessions')}: {participant} has no session {unknown[0]}"
-                )
-                if participant in folders or not all(map(str.isdigit, sessions[participant])):
-                    raise RuleshiftError(f"{problem}.")
-                self._note(f"{problem} among these data.")
 
     def _note_namesakes(self, tables: list[Table]) -> None:
         if not any(registry.left_out for registry in filter(None, self._registries.values())):
@@ -200,7 +168,7 @@ def _sessions_in(table: Table) -> dict[Key, Key]:
     """For each pair of `participant` and `session` cells in a table, the ID and the session that they mean."""
     meant = {}
     for participant, session in dict.fromkeys(_pairs(table.cells)):
-        name = table.identify(participant)
+        name = table.identify(participant).removesuffix(" (pilot)")  # as a table that we gave may have it
         if name and name.casefold() != "participant":
             try:
                 meant[participant, session] = name, label(session.strip().casefold())
@@ -218,8 +186,3 @@ def _without(table: Table, refused: set[Key]) -> Table:
     if not refused:
         return table
     return table._replace(cells=table.cells[[pair not in refused for pair in _pairs(table.cells)]])
-
-
-def _outline(name: str) -> str:
-    """What 'P-02', 'p2' and 'sub-p02' have in common."""
-    return re.sub(r"^sub-|(?<!\d)0+(?=\d)|\.0$|[\W_]", "", name.casefold())

@@ -29,7 +29,7 @@ def participant_folders(study: Path) -> list[Path]:
 
 
 def is_study(folder: Path) -> bool:
-    return (folder / "study.toml").is_file()
+    return os.path.isfile(folder / "study.toml")  # noqa: PTH113 (Path.is_file raises where we may not look)
 
 
 def is_bids(folder: Path) -> bool:

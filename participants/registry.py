@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterable, Sequence
+from itertools import chain, count
 from pathlib import Path
 
 from ruleshift.participants import sheet
@@ -114,16 +115,19 @@ class Registry:
     def add(self, entries: Iterable[Entry]) -> None:
         """Give each entry a row, or fill the empty cells of the row that it has. No filled cell changes."""
         values = {}
-        free_row = self._table.first_free_row
+        rows = self._table.cells.to_dict("index")
+        last = max(self._rows.values(), default=0)
+        # Below the last participant, rows may hold only a formula or check box that was filled down.
+        waiting = [
+            number for number, row in rows.items() if number > last and not any(map(_says_something, row.values()))
+        ]
+        end = self._table.first_free_row
+        free_rows = chain([number for number in waiting if number < end], count(end))
         for entry in entries:
-            name = self.listed_as(entry["participant"])
-            row = self._rows.get(name)
-            if row is None:
-                row = free_row
-                free_row += 1
+            number = self._rows.get(self.listed_as(entry["participant"])) or next(free_rows)
             for column, value in entry.items():
-                if value and column in self.columns and not self.typed.get(name, {}).get(column):
-                    values[row, column] = value
+                if value and column in self.columns and not rows.get(number, {}).get(column, "").strip():
+                    values[number, column] = value
         if values:
             self._table.set_cells(values)
 

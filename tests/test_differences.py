@@ -50,9 +50,7 @@ def test_groups_with_different_weather_maps_are_compared_only_with_the_maps_name
         tests["group"] == "between groups",
         *(("strict", "banded") if named else ("map 1", "map 2")),
     )
-    assert set(tests["sessions_differ_in"][between]) == {
-        f"weather_map ({first} in a (simulated); {second} in b (simulated))"
-    }
+    assert set(tests["sessions_differ_in"][between]) == {f"weather_map ({first} against {second})"}
     assert set(tests["sessions_differ_in"][~between]) == {""}
 
 
@@ -68,9 +66,9 @@ def test_one_animal_with_two_criteria_is_named_beside_its_results(tmp_path):
 
 def test_a_test_between_card_sorting_groups_names_what_else_differs(simulated):
     study = simulated("wcst-human", "wsls", 4, trials=80)
-    simulate(study, "bayes", 4, changes={"iti_s": 2})
+    simulate(study, "bayes", 4, changes={"iti_s": 2, "rest": "Pause", "end": "Bye"})
     named = wcst.group_comparisons(analyze_wcst(study))["sessions_differ_in"]
-    assert named.str.fullmatch(r"timing\.iti_s \(2 in .*bayes\); [\d.]+ in .*wsls\)\)").all()
+    assert set(named) == {"timing.iti_s (2 against 1), the texts"}
 
 
 @pytest.fixture

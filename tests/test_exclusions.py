@@ -217,8 +217,9 @@ def test_a_session_that_is_listed_is_never_read(data):
 )
 def test_an_exclusion_in_the_wrong_column_or_row_is_refused(study, name, cells, message):
     set_cells(study, name, **cells)
-    with pytest.raises(RuleshiftError, match=message):
-        read_trials(study)
+    for command in (read_trials, replies):
+        with pytest.raises(RuleshiftError, match=message):
+            command(study)
 
 
 def test_a_registry_in_a_format_that_is_not_read_is_refused(study):

@@ -37,6 +37,13 @@ def test_enrolling_only_adds_to_the_registrys_bytes(tmp_path, encoding, note):
     assert (study / "participants.csv").read_bytes() == (before + "p2;human;real;;\r\n").encode(encoding)
 
 
+def test_a_newcomer_takes_the_first_row_that_holds_only_check_boxes(tmp_path):
+    study = new_study(tmp_path, "wcst-human")
+    (study / "participants.csv").write_text("participant,species,source,excluded\n" + ",,,FALSE\n" * 2)
+    run(study, "p1")
+    assert (study / "participants.csv").read_text().splitlines()[1:] == ["p1,human,real,FALSE", ",,,FALSE"]
+
+
 def test_the_registry_keeps_its_permissions_and_links(tmp_path):
     study, vault = new_study(tmp_path / "study"), tmp_path / "vault.csv"
     (study / "participants.csv").rename(vault).chmod(0o600)

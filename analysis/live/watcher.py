@@ -75,7 +75,8 @@ class Watcher:
     def _scan(self) -> None:
         self._due = time.monotonic() + _SCAN_S
         logs, gate = feeds.newest_logs(self._path, self._participant, self._since), Gate([])
-        log = next((log for log in logs if log == self._log or not feeds.left_out(log, gate)), None)
+        # A session that `run` has just started was admitted there, and no slip in the registry may hide it.
+        log = next((log for log in logs if self._since or log == self._log or not feeds.left_out(log, gate)), None)
         if log and log != self._log:
             self._open(log)
 

@@ -32,7 +32,7 @@ class Section:
     tables: list[Table] = field(default_factory=list)
     methods: list[str] = field(default_factory=list)
     caution: str = ""
-    """In what its sessions differ. It stands under the heading and beside each figure."""
+    """In what its sessions differ. It stands under the heading and beside each figure and table."""
 
     def add_differences(self, differences: Differences, file: str) -> None:
         """Where the sessions differ, say so throughout, and list who met what."""

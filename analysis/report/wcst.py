@@ -31,12 +31,12 @@ def wcst_section(results: WcstResults) -> Section:
 
     shown = ["participant", "group", "trials", "accuracy", "blocks", "mean_trials_to_criterion", "loglik"]
     scores = results.table(wcst.standard_scores).drop(columns=["group", "trials"])
-    tested = ["difference", "low", "high", "hedges_g", "p", "p_fdr", "sessions_differ_in"]
+    tested = ["difference", "low", "high", "hedges_g", "p", "p_fdr"]
     tables = {
         "Participants": results.participants[shown],
         "Classic scores (counts)": scores.loc[:, ~scores.columns.str.endswith("per_100")],
-        "Tests between groups": results.table(wcst.group_comparisons).filter(["measure", "group", "other", *tested]),
-        "Tests within groups": results.table(wcst.within_group_tests).filter(["measure", "group", *tested]),
+        "Tests between groups": results.table(wcst.group_comparisons)[["measure", "group", "other", *tested]],
+        "Tests within groups": results.table(wcst.within_group_tests)[["measure", "group", *tested]],
     }
     section.tables = [Table(title, cells) for title, cells in tables.items() if len(cells)]
     section.add_differences(results.differences, "wcst_differences")

@@ -141,8 +141,8 @@ def _tables(results: wpt.WptResults, files: dict[str, pd.DataFrame]) -> Iterator
         "statistic": [_statistic(row) for row in tests.itertuples()],
         "size": [_effect(row) for row in tests.itertuples()],
     }
-    shown = ["group", "measure", "effect_of", "n", "statistic", "p", "p_fdr", "size", "sessions_differ_in"]
-    yield Table("All tests", tests.assign(**told).filter(shown))
+    shown = ["group", "measure", "effect_of", "n", "statistic", "p", "p_fdr", "size"]
+    yield Table("All tests", tests.assign(**told)[shown])
     shown = ["participant", "task", "schedule", "trials", "missed", "accuracy", "best_model", "evidence_over_guessing"]
     yield Table("Runs", results.runs[[*shown, "mean_entropy_bits"]].dropna(axis=1, how="all"))
 
