@@ -1,13 +1,12 @@
 """In what the sessions behind a result differ, so that the report can say it beside that result."""
 
-import json
 from collections.abc import Iterable
 from functools import cached_property
 
 import pandas as pd
 
 from ruleshift.analysis.groups import listing
-from ruleshift.participants.settings_met import VARIED
+from ruleshift.participants.settings_met import CHECKSUM, VARIED, parse_varied
 
 _SESSION = ["participant", "session"]
 _WHOLE_SECTIONS = {"texts": "the texts", "look": "sizes or colors", "keys": "the keys"}
@@ -22,7 +21,12 @@ class Differences:
 
     def __init__(self, sessions: pd.DataFrame, **logged: pd.Series) -> None:
         texts = sessions[VARIED] if VARIED in sessions else [None] * len(sessions)
-        recorded = pd.DataFrame([json.loads(text) if isinstance(text, str) else {} for text in texts], sessions.index)
+        recorded = pd.DataFrame(list(map(parse_varied, texts)), sessions.index)
+        checksums = recorded.pop(CHECKSUM) if CHECKSUM in recorded else pd.Series(None, sessions.index, dtype=object)
+        named = pd.Series([repr(values) for values in recorded.to_numpy().tolist()], sessions.index)
+        # Sessions that were read apart and joined afterwards can differ in more than their tables name.
+        if checksums.groupby(named).nunique().max() > 1:
+            recorded["other settings"] = checksums
         met = pd.DataFrame(logged, sessions.index).join(recorded)
         self._sessions = sessions[[*_SESSION, "group"]]
         self._met = met[met.columns[met.nunique() > 1]]

@@ -10,6 +10,7 @@ from ruleshift.analysis.dlr.comparison import DEFAULT_PRIOR
 from ruleshift.analysis.dlr.evidence import Prior
 from ruleshift.analysis.figures.style import save
 from ruleshift.analysis.grid import cross_validate
+from ruleshift.analysis.groups import listing
 from ruleshift.analysis.iohmm import load_models, save_models
 from ruleshift.analysis.progress import Progress, silent
 from ruleshift.analysis.report.gaze import gaze_sections
@@ -103,6 +104,8 @@ def analyze(
             sections += _card_sorting_sections(trials, wcst, rivals, criterion, grid, shared)
             if saves_models:
                 save_models(wcst.models, draft / "models.json")
+            elif others := [name for name in stored or () if name not in wcst.models]:
+                trials.notes.append(f"models.json stays as it was given, with models of {listing(others)} too.")
         if len(trials.wpt):
             wpt = analyze_wpt(trials, prior, elemental=elemental, separate=separate, progress=progress)
             sections.append(wpt_section(wpt))

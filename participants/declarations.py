@@ -53,7 +53,7 @@ def read_scores(study: str | PathLike[str], notes: list[str] | None = None) -> S
     if not (path := scores_file(Path(study))).exists():
         return {}
     scores = {}
-    for row in _rows(SharedTable(path, _COLUMNS)).dropna(subset="declared").itertuples():
+    for row in _rows(_open(path)).dropna(subset="declared").itertuples():
         version = getattr(row, _VERSION)
         if not version or version == _version(_reply(_record(Path(study), row.log), row.task)):
             scores[row.log, row.task] = row.declared
@@ -73,7 +73,7 @@ def save_scores(study: str | PathLike[str], scores: Mapping[tuple[str, str], int
     with FileLock(study / ".declarations.lock"):
         if not (path := scores_file(study)).exists():
             replace_file(path, ",".join(_COLUMNS).encode() + b"\n")
-        table = SharedTable(path, _COLUMNS)
+        table = _open(path)
         numbers: dict[tuple[str, str], list[int]] = {}
         for row in _rows(table).itertuples():
             numbers.setdefault((row.log, row.task), []).append(row.row)
@@ -108,6 +108,10 @@ def scores_file(study: Path) -> Path:
     """declarations.csv, or the workbook that has taken its place."""
     text, book = study / FILE_NAME, (study / FILE_NAME).with_suffix(".xlsx")
     return book if book.exists() and not text.exists() else text
+
+
+def _open(path: Path) -> SharedTable:
+    return SharedTable(path, _COLUMNS, used=lambda column: column in (*_COLUMNS, _VERSION))
 
 
 def _rows(table: SharedTable) -> pd.DataFrame:

@@ -7,7 +7,7 @@ import os
 import re
 import tempfile
 from collections import defaultdict
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
 
 from bs4.dammit import UnicodeDammit
@@ -24,10 +24,10 @@ class SharedTable:
     """The table in `path` that has the `required` columns, as it was on disk when read.
 
     `cells` is its text, indexed by the row number that a spreadsheet shows. Of a workbook it is the first such
-    sheet, and `other_sheets` has the text of the rest.
+    sheet, and `other_sheets` has the text of the rest. Only a column that is `used` must have a name of its own.
     """
 
-    def __init__(self, path: Path, required: Collection[str]) -> None:
+    def __init__(self, path: Path, required: Collection[str], used: Callable[[str], bool]) -> None:
         self.path = path
         self._data = sheet.read_bytes(path, MAX_BYTES)
         sheets = sheet.sheets_in(self._data, path)
@@ -36,7 +36,7 @@ class SharedTable:
         text = sheets.pop(self._sheet)
         self.other_sheets = {name: other for name, other in sheets.items() if other.strip(",\n")}
         self._header = sheet.find_header(text, path, required)
-        self.cells = sheet.parse_sheet(text, path, self._header)
+        self.cells = sheet.parse_sheet(text, path, self._header, used)
         self._below_header = text.split("\n")[self._header.line + 1 :]
 
     @property

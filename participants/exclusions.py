@@ -8,17 +8,23 @@ from collections.abc import Collection
 
 from ruleshift.participants.cells import MISSING, NO, YES, label
 
-_COUNTS = NO | (MISSING - {"#n/a"}) | {"0", "0.0", "0,0", "n", "-", "–", "—", "☐"}
+_COUNTS = NO | (MISSING - {"#n/a"}) | {"0", "0.0", "0,0", "n", "n.a", "-", "–", "—", "☐"}
 _LEFT_OUT = YES | {"1", "1.0", "1,0", "x", "y", "✓", "✔", "☑", "☒"}
+_KEEP = (
+    r"okay|ok|fine|good|keep|kept|included?|retained|reinstated|valid|usable|eligible|enrolled|active|still\ in"
+    r"|completed?|done|finished|nope|nil|never|not\ yet"
+)
 _DOUBTFUL = re.compile(
-    r"""
+    rf"""
     [=\#].* | err:\d+                                   # a formula without a value, or a spreadsheet's error
     | .*\?.*
-    | [\W\d]{1,5} | [a-z][a-z]?                         # too short to be a reason
-    | (maybe|perhaps|possibly|probably|pending|unsure|unknown|undecided|tbd|tbc)\b.*
-    | (okay|ok|fine|good|keep|kept|included?|nope|nil|never|active|completed?|done|finished|not\ yet)(\s*[^\w\s].*)?
-    | (not|don'?t|do\ not)\ (an?\ )?(exclu|drop).*
-    | (only\ )?(session|pilot)s?\ ?\d.*                 # this may mean one session, and not the person
+    | [\W\d]{{1,5}} | [a-z]\d* | [a-z][a-z]                # too short to be a reason
+    | 0\ ?[-=:(].* | (yes|y)\ ?/.*
+    | (maybe|perhaps|possibly|probably|pending|unsure|unknown|unclear|undecided|tbd|tbc|ask|check|discuss)\b.*
+    | (not\ sure|to\ be\ (decided|checked|confirmed|discussed)|under\ review|in\ progress|ongoing|on\ hold)\b.*
+    | ({_KEEP})(\s*[^\w\s].*)?
+    | (not|did\ not|didn'?t|don'?t|do\ not|never|no\ longer)\ (an?\ )?(exclu|drop|withdr).*
+    | (only\ )?(session|day|pilot)s?\ ?\d.* | .*\b(session|day|\d)\ only   # this may mean a session, not the person
     """,
     re.VERBOSE | re.DOTALL,
 )
@@ -61,7 +67,7 @@ def sessions_left_out(cell: str, known: Collection[str]) -> dict[str, str]:
         if not match:
             raise ValueError(_SESSIONS_EXAMPLE)
         reason = next(filter(None, match.groups()[1:]), "no reason given")
-        if re.match(r"(to|through|until|onwards?|and|or)\b", match[5] or "", re.IGNORECASE) or "?" in reason:
+        if re.match(r"(to|through|until|onwards?|and|or)\b", match[5] or "", re.IGNORECASE) or _is_in_doubt(reason):
             raise ValueError(_SESSIONS_EXAMPLE)
         for listed in re.findall(
             rf"(?:{name})(?!\w)", re.sub(r"(?i)\bsessions?(?=\s*\d)", "", match[1]), re.IGNORECASE
@@ -72,6 +78,12 @@ def sessions_left_out(cell: str, known: Collection[str]) -> dict[str, str]:
             if label(number) in known and label(number) not in reasons:
                 raise ValueError(f"{_SESSIONS_EXAMPLE}. If {number} is not a session there, write it in words")
     return reasons
+
+
+def _is_in_doubt(reason: str) -> bool:
+    """As in '1: ok; 2: asleep', where session 1 is listed but is not meant to be left out."""
+    text = reason.strip(" .,").casefold()
+    return "?" in text or text in NO or bool(re.fullmatch(f"{_KEEP}|maybe|unsure|pending", text))
 
 
 def _expand(listed: str, known: Collection[str]) -> list[str]:

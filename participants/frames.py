@@ -1,5 +1,7 @@
 """Trials that come as a DataFrame. They are turned into text, and then checked as a file's are."""
 
+from collections.abc import Collection
+
 import numpy as np
 import pandas as pd
 
@@ -11,9 +13,16 @@ from ruleshift.participants.joining import ADDED, checked, main_trials
 from ruleshift.participants.other_designs import refuse_other_designs
 from ruleshift.participants.settings_met import VARIED
 from ruleshift.participants.sheet import column_name
-from ruleshift.participants.table import is_read, task_of
+from ruleshift.participants.table import WCST_SESSION, WPT_RUN, is_read, task_of
 
 _NAME = "The DataFrame"
+_WEATHER_VALUES: dict[str, set[object]] = {
+    "task": {"simple", "complex"},
+    "left_sides": {3, 4, 5, 6, 7},
+    "right_sides": {3, 4, 5, 6, 7},
+    "weather": {"sun", "rain"},
+    "response": {"sun", "rain"},
+}
 _FEW = 20  # values, in a column that could hold cues, rules or rewards
 
 
@@ -48,15 +57,37 @@ def check_frame(frame: pd.DataFrame, task: str, notes: list[str]) -> pd.DataFram
     return checked(cells, task, notes, extra) if len(cells) else pd.DataFrame()
 
 
-def as_read(trials: pd.DataFrame, task: str) -> pd.DataFrame:
+def as_read(trials: pd.DataFrame, task: str, needs: Collection[str] = (), gaps: bool = False) -> pd.DataFrame:
     """For a model's functions, which are called often and on parts of a table.
 
-    Any part of what `read_trials` or a simulation gave is taken as it is. Another DataFrame is checked first.
+    A part of what `read_trials` or a simulation gave is taken as it is, if it is still in order and spelt as it was,
+    and has the columns that the function `needs`. `gaps` allows trials to be missing. Any other is checked in full.
     """
-    if _has_origins(trials):
+    features = [trials[name].dtype for name in trials.columns if str(name).startswith("chosen_")]
+    was_read = _has_origins(trials) or any(isinstance(kind, pd.CategoricalDtype) for kind in features)
+    keys = WCST_SESSION if task == "wcst" else WPT_RUN
+    is_whole = all(name in trials for name in (*keys, "trial", *needs))
+    if was_read and is_whole and _is_in_order(trials, keys, gaps) and (task == "wcst" or _has_our_words(trials)):
         return trials
-    has_features = any(isinstance(trials[name].dtype, pd.CategoricalDtype) for name in trials.filter(like="chosen_"))
-    return trials if has_features else check_frame(trials, task, [])
+    return check_frame(trials, task, [])
+
+
+def _is_in_order(trials: pd.DataFrame, keys: list[str], gaps: bool) -> bool:
+    """Whether each session's rows stand together, with rising trial numbers."""
+    if not pd.api.types.is_integer_dtype(trials["trial"]):
+        return False
+    codes = np.array([pd.factorize(trials[key])[0] for key in keys])
+    goes_on = (np.diff(codes) == 0).all(axis=0)
+    steps = np.diff(trials["trial"].to_numpy())[goes_on]
+    firsts = codes[:, np.flatnonzero(np.append(True, ~goes_on))[: len(trials)]].T.tolist()
+    return len(set(map(tuple, firsts))) == len(firsts) and bool((steps > 0 if gaps else steps == 1).all())
+
+
+def _has_our_words(trials: pd.DataFrame) -> bool:
+    return all(
+        name in trials and all(map(pd.isna, set(trials[name].to_numpy().tolist()) - values))
+        for name, values in _WEATHER_VALUES.items()
+    )
 
 
 def _has_origins(frame: pd.DataFrame) -> bool:
@@ -65,7 +96,6 @@ def _has_origins(frame: pd.DataFrame) -> bool:
 
 def _as_text(column: pd.Series) -> pd.Categorical:
     codes, values = pd.factorize(column)
-    text_codes, texts = pd.factorize(
-        np.array([*map(as_typed, values.tolist()), ""], dtype=object)
-    )  # the code -1 is missing
+    with_empty = np.array([*map(as_typed, values.tolist()), ""], dtype=object)  # a missing value's code is -1
+    text_codes, texts = pd.factorize(with_empty)
     return pd.Categorical.from_codes(text_codes[codes], pd.Index(texts, dtype=object))

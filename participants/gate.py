@@ -21,36 +21,43 @@ from ruleshift.participants.records import (
     normalised,
 )
 from ruleshift.participants.registry import Registry, has_exclusions, registry_file
+from ruleshift.participants.toml import read_toml
 
 Key = tuple[str, str]
 """A participant and a session."""
 
 
 class Gate:
-    """A file answers to every registry in the folders above it, as far up as its study. `notes` says who is left out.
+    """A file answers to every registry in the folders above it, except another study's. `notes` says who is left out.
 
-    A log that was copied out of its study with its record still answers to that study. A table with no registry
-    above it answers to the registries of the tables that it is read with. With `same_people`, every table does.
+    A log that was copied with its record also answers to the study that it ran in. A table with no registry above it
+    answers to the registries of the tables that it is read with. With `same_people`, every table does.
     """
 
     def __init__(self, notes: list[str], same_people: bool = False) -> None:
         self._notes = notes
         self._same_people = same_people
         self._registries: dict[Path, Registry | None] = {}
-        self._homes: dict[Path, list[Path]] = {}
+        self._homes: dict[tuple[Path, bool], list[Path]] = {}
         self._is_study = cache(is_study)
+        self._seed = cache(_seed_of)
+        self._met: set[str] = set()
 
-    def homes(self, path: Path, record: Record) -> list[Path]:
-        """The studies, datasets and folders with a registry that hold this file, nearest first."""
-        homes = self._homes_from(normalised(path).parent)
-        if not (homes and self._is_study(homes[-1])):  # a link may lead into one
-            homes = list(dict.fromkeys([*homes, *self._homes_from(path.resolve().parent)]))
-        if "study" in record and not any(map(self._is_study, homes)) and is_study(Path(record["study"])):
-            return [Path(record["study"]), *homes]
-        return homes
+    def home(self, path: Path, record: Record) -> Path | None:
+        """The study, dataset or folder with a registry whose participants this file's are."""
+        homes = self._homes_of(path)
+        is_filed_here = homes and record and normalised(path).parts[-3:-1] == ("data", record["participant"])
+        if record and not is_filed_here:
+            if origin := self._origin(record):
+                return origin
+            if homes and self._is_study(homes[0]) and self._seed(homes[0]) != record.get("seed"):
+                return None  # it was brought from a study that is out of reach
+        return homes[0] if homes else None
 
     def registries(self, path: Path, record: Record) -> list[Registry]:
-        return list(filter(None, map(self._registry, self.homes(path, record))))
+        """Those that the file answers to, that of its `home` first."""
+        folders = [self.home(path, record), *self._homes_of(path), self._origin(record)]
+        return list(filter(None, map(self._registry, filter(None, dict.fromkeys(folders)))))
 
     def turns_away(self, path: Path, record: Record | None = None) -> str:
         """Why a session's file is left out; empty if it is not, or if only its rows can tell.
@@ -88,7 +95,7 @@ class Gate:
             for index in bound:
                 for participant, session in sessions[index].values():
                     labels[participant].add(session)
-            for note in match_tables(registry, labels):
+            for note in match_tables(registry, labels, self._met):
                 self._note(note)
             for index in bound:
                 for cells, (participant, session) in sessions[index].items():
@@ -104,17 +111,35 @@ class Gate:
         self._note_namesakes(admitted)
         return [table for table in admitted if len(table.cells)]
 
-    def _homes_from(self, folder: Path) -> list[Path]:
-        if folder not in self._homes:
-            is_home = (
-                self._is_study(folder)
-                or is_bids(folder)
-                or (registry_file(folder) and self._registry(folder.resolve()))
-            )
-            is_last = self._is_study(folder) or folder == folder.parent
-            above = [] if is_last else self._homes_from(folder.parent)
-            self._homes[folder] = [folder.resolve(), *above] if is_home else above
-        return self._homes[folder]
+    def note_unmatched(self) -> None:
+        """Once everything has passed: name the exclusions outside studies that matched no one."""
+        for registry in filter(None, self._registries.values()):
+            if not self._is_study(registry.folder) and (rows := registry.exclusions_of_no_one(self._met)):
+                self._note(f"{registry.path} leaves out {', '.join(rows)}, but these data have no such ID.")
+
+    def _homes_of(self, path: Path) -> list[Path]:
+        """The studies, datasets and folders with a registry that hold this file, nearest first."""
+        homes = self._homes_from(normalised(path).parent)
+        if any(map(self._is_study, homes)):
+            return homes
+        return list(dict.fromkeys([*homes, *self._homes_from(path.resolve().parent)]))  # a link may lead into one
+
+    def _homes_from(self, folder: Path, below_is_study: bool = False) -> list[Path]:
+        if (folder, below_is_study) not in self._homes:
+            is_a_study = self._is_study(folder)
+            is_home = is_a_study or is_bids(folder) or (registry_file(folder) and self._registry(folder.resolve()))
+            homes = [folder.resolve()] if is_home and not (is_a_study and below_is_study) else []
+            if folder != folder.parent:
+                homes += self._homes_from(folder.parent, below_is_study or is_a_study)
+            self._homes[folder, below_is_study] = homes
+        return self._homes[folder, below_is_study]
+
+    def _origin(self, record: Record) -> Path | None:
+        """The study that a session ran in, if it is still there. Another that has taken its name has another seed."""
+        if "study" not in record:
+            return None
+        study = Path(record["study"])
+        return study if self._is_study(study) and self._seed(study) == record.get("seed") else None
 
     def _registry(self, folder: Path) -> Registry | None:
         if folder not in self._registries:
@@ -141,6 +166,8 @@ class Gate:
         return registry
 
     def _why(self, registry: Registry, participant: str, session: str, known: set[str]) -> str:
+        participant = participant.removeprefix(f"{registry.folder.name}/")  # as a table that we gave may have it
+        self._met.add(participant)
         if reason := registry.why_left_out(participant):
             return self._note(f"{participant} is left out ({reason}).")
         if reason := registry.excluded_sessions(participant, known).get(session, ""):
@@ -162,6 +189,13 @@ class Gate:
         if note not in self._notes:
             self._notes.append(note)
         return note
+
+
+def _seed_of(study: Path) -> object:
+    try:
+        return read_toml(study / "study.toml").get("seed")
+    except RuleshiftError:  # an analysis does not need the settings
+        return None
 
 
 def _sessions_in(table: Table) -> dict[Key, Key]:

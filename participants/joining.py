@@ -104,7 +104,10 @@ def _join(tables: list[Table]) -> pd.DataFrame:
     varied = varied_settings([table.record for table in tables])
     if any(varied):
         texts = pd.Categorical([json.dumps(settings, ensure_ascii=False) for settings in varied])
+        saved = cells.get(VARIED)  # in a table that was read before, and written out
         cells[VARIED] = texts.take(origin)
+        if saved is not None:
+            cells[VARIED] = pd.Categorical(np.where(saved == "", cells[VARIED], saved))
     codes, pairs = pd.MultiIndex.from_arrays([origin, cells["participant"]]).factorize()
     cells["participant"] = np.array([tables[index].identify(cell) for index, cell in pairs], dtype=object)[codes]
     return cells
@@ -113,7 +116,7 @@ def _join(tables: list[Table]) -> pd.DataFrame:
 def _tell_namesakes_apart(
     cells: pd.DataFrame, tables: list[Table], homes: Sequence[Path | None], same_people: bool, notes: list[str]
 ) -> None:
-    """Put the study's name before each ID that is in more than one study. Agents are never the same."""
+    """Put the study's name before each ID that is in more than one study. Agents need no note."""
     studies = _study_names(tables, homes)
     codes, pairs = pd.MultiIndex.from_frame(cells[["origin", "participant"]]).factorize()
     found_in = defaultdict[str, set[int]](set)
@@ -135,7 +138,7 @@ def _tell_namesakes_apart(
     together: dict[str, None] = {}
     for index, name in pairs:
         is_agent = tables[index].record.get("source") == "simulated"
-        if name.casefold() in in_several_studies and (is_agent or not same_people):
+        if name.casefold() in in_several_studies and not same_people:
             names.append(f"{studies[index]}/{name}" if studies[index] else name)
             if not is_agent:
                 apart[name] = None
@@ -144,6 +147,8 @@ def _tell_namesakes_apart(
             if name.casefold() in in_several_studies or name.casefold() in in_several_tables:
                 together[name] = None
     cells["participant"] = np.array(names, dtype=object)[codes]
+    if same_people and in_several_studies:
+        _tell_sessions_apart(cells, studies, in_several_studies)
     if apart:
         notes.append(
             f"These IDs are in more than one study, and count as different people: {_listed(list(apart))}. If they "
@@ -151,6 +156,14 @@ def _tell_namesakes_apart(
         )
     if together:
         notes.append(f"These IDs are in more than one table, and each counts as one person: {_listed(list(together))}.")
+
+
+def _tell_sessions_apart(cells: pd.DataFrame, studies: list[str], people: set[str]) -> None:
+    """Every study counts sessions from 1, so those of someone who is in several get their study's name."""
+    theirs = cells["participant"].str.casefold().isin(people)
+    prefixes = np.array([f"{study}/" if study else "" for study in studies], dtype=object)[cells["origin"]]
+    sessions = cells["session"].astype(object)
+    cells["session"] = sessions.mask(theirs, prefixes + sessions)
 
 
 def _study_names(tables: list[Table], homes: Sequence[Path | None]) -> list[str]:

@@ -33,9 +33,12 @@ def match_study(registry: Registry) -> list[str]:
     return notes
 
 
-def match_tables(registry: Registry, sessions: Mapping[str, Collection[str]]) -> list[str]:
-    """Compare a registry with each participant's `sessions` in some tables, which may be only part of the data."""
-    _refuse_similar_ids(registry, sessions)
+def match_tables(registry: Registry, sessions: Mapping[str, Collection[str]], met: Collection[str]) -> list[str]:
+    """Compare a registry with each participant's `sessions` in some tables, which may be only part of the data.
+
+    `met` has the IDs that have been seen elsewhere.
+    """
+    _refuse_similar_ids(registry, sessions, [*met, *(folder.name for folder in participant_folders(registry.folder))])
     notes = []
     for name, labels in sessions.items():
         excluded = {} if registry.why_left_out(name) else registry.excluded_sessions(name, labels)
@@ -55,10 +58,10 @@ def spoilt_id(registry: Registry, row: str, participant: str) -> RuleshiftError:
     )
 
 
-def _refuse_similar_ids(registry: Registry, present: Collection[str]) -> None:
-    enrolled = [tidy_id(folder.name) for folder in participant_folders(registry.folder)]
-    by_outline = {_outline(name): name for name in present}
-    for row in registry.exclusions_of_no_one([*present, *enrolled]):
+def _refuse_similar_ids(registry: Registry, present: Collection[str], elsewhere: Collection[str] = ()) -> None:
+    by_outline = {part: name for name in present if name not in registry.entries for part in _parts(name)}
+    by_outline |= {_outline(name): name for name in present}
+    for row in registry.exclusions_of_no_one([*present, *map(tidy_id, elsewhere)]):
         similar = by_outline.get(_outline(row))
         if similar and not registry.why_left_out(similar):
             raise RuleshiftError(
@@ -69,6 +72,13 @@ def _refuse_similar_ids(registry: Registry, present: Collection[str]) -> None:
 
 def _no_session(registry: Registry, participant: str, session: str) -> str:
     return f"{registry.where(participant, 'excluded_sessions')}: {participant} has no session {session}"
+
+
+def _parts(name: str) -> list[str]:
+    """What a registry may have for a longer ID: 'p2' for 'p02_wcst_2026', and '2' for 'p02'."""
+    words = [word for word in re.split(r"[/_ ]", name) if not word.isdigit()]
+    numbers = re.findall(r"\d+", name)
+    return [*map(_outline, words), *map(_outline, numbers if len(numbers) == 1 else [])]
 
 
 def _outline(name: str) -> str:

@@ -32,7 +32,8 @@ def replacing(folder: Path, owner: str, *, expected: Iterable[str] = (), inputs:
     """
     check_place(folder)
     listing = _Listing(folder, owner)
-    for name in expected:
+    # A table or figure that someone has changed cannot be removed, and must not stay among newer ones either.
+    for name in [*expected, *(name for name in listing.checksums if "/" in name)]:
         listing.check_free(name)
     with _draft_in(folder) as draft:
         yield draft / "new"

@@ -21,6 +21,7 @@ from ruleshift.participants.joining import join_tables, script_columns
 from ruleshift.participants.other_designs import refuse_other_designs
 from ruleshift.participants.records import Record, enclosing_folders, is_study, named_session, read_record
 from ruleshift.participants.rescue import take_back
+from ruleshift.participants.settings_met import VARIED
 from ruleshift.participants.table import NO_GROUP, is_read, task_of
 
 Paths = str | PathLike[str] | Iterable[str | PathLike[str]]
@@ -65,6 +66,7 @@ def read_trials(
     reader = _Reader(trials.notes, pilots, groups, same_people)
     given = map(Path, [paths] if isinstance(paths, str | PathLike) else paths)
     tables = reader.gate.admit([table for path in given for table in reader.tables_at(path)])
+    reader.gate.note_unmatched()
 
     by_task: dict[str, list[Table]] = {"wcst": [], "wpt": []}
     for table in tables:
@@ -75,7 +77,7 @@ def read_trials(
     tables.clear()  # the text takes much memory
     for task, found in by_task.items():
         if found:
-            homes = [next(iter(reader.gate.homes(table.path, table.record)), None) for table in found]
+            homes = [reader.gate.home(table.path, table.record) for table in found]
             setattr(trials, task, join_tables(found, task, trials.notes, homes, same_people))
     trials.notes = list(dict.fromkeys(trials.notes))
     if trials.wcst.empty and trials.wpt.empty:
@@ -151,7 +153,8 @@ class _Reader:
         return task, table._replace(cells=cells.assign(**added) if added else cells)
 
     def _study_of(self, path: Path, record: Record) -> Path | None:
-        return next(filter(is_study, self.gate.homes(path, record)), None)
+        home = self.gate.home(path, record)
+        return home if home and is_study(home) else None
 
     def _whole_copy(self, path: Path) -> Path | None:
         study = self._study_of(path, {})
@@ -171,7 +174,7 @@ class _Reader:
     def _used_columns(self, table: Table) -> Table:
         if not table.record:
             refuse_other_designs(table.cells, table.name)
-        wanted = {*self._groups, *script_columns(table)}
+        wanted = {VARIED, *self._groups, *script_columns(table)}
         return table._replace(cells=table.cells[[name for name in table.cells if is_read(name) or name in wanted]])
 
     def _group_of_each_row(self, table: Table) -> pd.Series:

@@ -19,7 +19,10 @@ FREE_TEXT = (*EXCLUSIONS, "settings", "notes")
 _READ = (".csv", ".xlsx", ".tsv")
 _NOT_READ = (".xls", ".xlsm", ".ods", ".numbers")
 _LIKE_AN_EXCLUSION = re.compile(
-    r"(is_)?(exclu(de|ded|sions?)?|drop(ped)?_?outs?|withdr[ae]wn?|withdrawal)(_?sessions?)?\W*|sessions?_excluded"
+    r"""(is_|consent_|sessions?_|reason_(for_)?)?
+    (excl|exclu(de|ded|sions?)|dropped|drop(ped)?_?outs?|withdr[ae]wn?|withdrawal)
+    (_?sessions?|_reasons?|_consent|_?\(.*\))?\W*""",
+    re.VERBOSE,
 )
 _LIKE_AN_ID = re.compile(r"(participant|subject)(_id)?|id")
 
@@ -61,7 +64,7 @@ class Registry:
     def __init__(self, folder: Path, required: Sequence[str] = ("participant", "species", "source")) -> None:
         self.folder = folder
         self.path = registry_file(folder) or folder / FILE_NAME
-        self._table = SharedTable(self.path, required)
+        self._table = SharedTable(self.path, required, _is_used)
         self.columns = list(self._table.cells.columns)
         self.other_sheets = list(self._table.other_sheets)
         self.typed: dict[str, Entry] = {}
@@ -153,6 +156,11 @@ class Registry:
         self._rows[name] = number
         if why:
             self.left_out[name] = why
+
+
+def _is_used(column: str) -> bool:
+    ours = ("participant", "species", "source", "schedule", "tasks", "sex", "age", "settings")
+    return column in ours or bool(_LIKE_AN_EXCLUSION.fullmatch(column))
 
 
 def _why_left_out(row: Entry, place: str) -> str:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ruleshift.participants.errors import RuleshiftError
-from ruleshift.participants.settings_met import VARIED
+from ruleshift.participants.settings_met import CHECKSUM, VARIED, parse_varied
 from ruleshift.participants.table import WCST_SESSION, WPT_RUN
 
 _CONTENT = {"wcst": "^(rule|chosen_.*)$", "wpt": "^(task|left_sides|right_sides|weather|response)$"}
@@ -59,8 +59,8 @@ def _with_the_same_answers(table: pd.DataFrame, task: str) -> Iterator[tuple[pd.
 def _can_be_a_copy(shorter: pd.DataFrame, longer: pd.DataFrame) -> bool:
     """Whether nothing else that both sessions have tells them apart."""
     if VARIED in shorter:
-        settings = shorter[VARIED].iloc[0], longer[VARIED].iloc[0]
-        if settings[0] != settings[1] and not any("not on record" in str(text) for text in settings):
+        checksums = {parse_varied(part[VARIED].iloc[0]).get(CHECKSUM) for part in (shorter, longer)}
+        if len(checksums - {None}) > 1:
             return False
     for column in shorter.filter(["rt_s", "choice", "p_sun"]):
         first, second = (part[column].to_numpy(float, na_value=np.nan)[: len(shorter)] for part in (shorter, longer))

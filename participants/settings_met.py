@@ -8,12 +8,17 @@ from typing import Any
 from ruleshift.participants.records import Record
 
 VARIED = "varied_settings"
-"""A column of the trial table: as JSON, its session's value of each setting that varies among the sessions read."""
+"""A column of the trial table, as JSON: its session's value of each setting that varies among the sessions read.
+
+A `CHECKSUM` of all its settings is there too, so that a difference still shows in tables that were read apart.
+"""
+CHECKSUM = "checksum"
 
 # These organise the study and change nothing in a session. The criterion and the map are columns of the log.
 _NOT_MET = ("seed", "sessions", "schedules", "tasks", "agents", "protocol", "species", "criterion", "weather")
 _BY_GAZE_ONLY = ("gaze.", "texts.by_gaze", "texts.calibration")
 _BY_KEYBOARD_ONLY = ("keys.", "texts.by_keyboard")
+_OF_THE_RIG = (("screen", "distance_cm"), ("screen", "refresh_hz"), ("photodiode", "corner"))
 _LONGEST_VALUE = 30
 
 
@@ -24,7 +29,21 @@ def varied_settings(records: Sequence[Record]) -> list[dict[str, str]]:
     for settings in met:
         for name, value in settings.items():
             values.setdefault(name, set()).add(value)
-    return [{name: value for name, value in settings.items() if len(values[name]) > 1} for settings in met]
+    varied = [{name: value for name, value in settings.items() if len(values[name]) > 1} for settings in met]
+    for record, settings, own_values in zip(records, met, varied, strict=True):
+        if record:
+            own_values[CHECKSUM] = _checksum(json.dumps(settings, sort_keys=True))
+    return varied
+
+
+def parse_varied(cell: object) -> dict[str, str]:
+    """One cell of the column. If someone has changed it, it still tells sessions apart."""
+    if not isinstance(cell, str) or not cell:
+        return {}
+    try:
+        return {name: str(value) for name, value in json.loads(cell).items()}
+    except (ValueError, AttributeError):
+        return {CHECKSUM: cell}
 
 
 def script_name(script: Mapping[str, Any] | None) -> str:
@@ -46,6 +65,11 @@ def _settings_met(record: Record) -> dict[str, str]:
     if settings.get("response") != "gaze":
         unused = ("texts.by_gaze",) if flat.get("gaze.record") else _BY_GAZE_ONLY
     met = {name: _short(value) for name, value in flat.items() if name == "gaze.record" or not name.startswith(unused)}
+    if "tasks" in settings:
+        met["tasks in a session"] = str(len(settings["tasks"]))
+    if record["source"] != "simulated":
+        rig = record.get("rig", {})
+        met |= {f"{part}.{key}": _short(rig[part][key]) for part, key in _OF_THE_RIG if key in rig.get(part, {})}
     scripts = [record.get("script"), *record.get("later_scripts", ())]
     return met | {
         "settings": "on record",
@@ -61,4 +85,8 @@ def _short(value: object) -> str:
     text = value if isinstance(value, str) and value else json.dumps(value, ensure_ascii=False)
     if len(text) <= _LONGEST_VALUE and "\n" not in text:
         return text
-    return f"{' '.join(text[:_LONGEST_VALUE].split())}… {zlib.crc32(text.encode(errors='replace')):08x}"
+    return f"{' '.join(text[:_LONGEST_VALUE].split())}… {_checksum(text)}"
+
+
+def _checksum(text: str) -> str:
+    return f"{zlib.crc32(text.encode(errors='replace')):08x}"

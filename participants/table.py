@@ -137,11 +137,12 @@ def _shared_columns(cells: pd.DataFrame) -> pd.DataFrame:
 
 
 def _check_constant(table: pd.DataFrame, within: list[str], column: str) -> None:
-    table = table.assign(before=table.groupby(within)[column].transform("first"))
+    firsts = table.groupby(within)[[column, "file"]].transform("first")
+    table = table.assign(before=firsts[column], there=firsts["file"])
     refuse(
         table,
         table[column] != table["before"],
-        lambda row: f"{column} is {row[column]!r} here, and {row.before!r} elsewhere. Make them agree.",
+        lambda row: f"{column} is {row[column]!r} here, and {row.before!r} elsewhere, in {row.there}.",
     )
 
 

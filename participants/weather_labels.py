@@ -11,7 +11,7 @@ _RULES = {"simple": "equal sides", "complex": "sides that add up to 10"}
 
 
 def check_weather(table: pd.DataFrame) -> None:
-    """Refuse a run, or a file's runs of one task together, whose weather contradicts `task` or `p_sun`."""
+    """Refuse weather that contradicts `task` or `p_sun`: in a run, or in a file's or all runs of one task together."""
     table = table[table["weather"].notna()]
     sun = (table["weather"] == "sun").to_numpy()
     left, right = table["left_sides"].to_numpy(), table["right_sides"].to_numpy()
@@ -21,7 +21,7 @@ def check_weather(table: pd.DataFrame) -> None:
     p_sun = table["p_sun"].fillna(0.5).clip(0.01, 0.99).to_numpy()
     against_p_sun = np.where(sun, -1, 1) * np.log(p_sun / (1 - p_sun))
 
-    for keys in (["participant", "session", "task"], ["file", "task"]):
+    for keys in (["participant", "session", "task"], ["file", "task"], ["task"]):
         part = table.groupby(keys, sort=False, observed=True).ngroup().to_numpy()
         swapped = _loglik(part, other_rule, sun) - _loglik(part, named_rule, sun) > _DECISIVE
         refuse(table, swapped[part], _other_task)

@@ -34,8 +34,22 @@ def test_a_setting_that_changed_in_mid_study_stands_beside_every_result(simulate
 def test_sessions_that_differ_in_nothing_that_participants_met_get_no_remark(simulated):
     study = simulated("wpt", "rule", 3, trials=20)
     simulate(study, "mixed", 3, seed=5, changes={"rate": 2, "hold_s": 1, "schedules": ["mixed"], "refresh_hz": 120})
-    assert "varied_settings" not in read_trials(study).wpt
+    assert read_trials(study).wpt["varied_settings"].nunique() == 1
     assert "sessions_differ_in" not in wpt.statistical_tests(analyze_wpt(study))
+
+
+def test_a_difference_outlasts_saving_the_table_or_joining_tables_that_were_read_apart(simulated, tmp_path):
+    quick, slow = simulated("wpt", "rule", trials=20), simulated("wpt", "mixed", trials=20, decision_s=5)
+    read_trials([quick, slow]).wpt.to_csv(tmp_path / "t.csv", index=False)
+    assert analyze_wpt(tmp_path / "t.csv").differences.caution == "The sessions differ in timing.decision_s."
+    joined = pd.concat([read_trials(study).wpt for study in (quick, slow)])
+    assert analyze_wpt(joined).differences.caution == "The sessions differ in other settings."
+
+
+def test_what_the_participant_meets_of_the_rig_is_a_difference_too(tmp_path):
+    run(study := new_study(tmp_path), "p1")
+    run(study, "p2", changes={"distance_cm": 100, "pump.baud": 9600})
+    assert analyze_wpt(study).differences.among("human") == "screen.distance_cm (60 or 100)"
 
 
 @pytest.mark.parametrize("named", [True, False])

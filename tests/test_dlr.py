@@ -141,4 +141,4 @@ def test_someone_who_never_answers_or_never_varies_gets_no_strategy(learner, res
 
 def test_two_runs_are_not_fitted_as_one(learner):
     with pytest.raises(RuleshiftError, match="one run"):
-        dlr.loglik(learner.assign(session=["1", "2"] * 125), "rule", 0.5)
+        dlr.loglik(learner.assign(session=["1"] * 125 + ["2"] * 125), "rule", 0.5)

@@ -207,6 +207,33 @@ def test_a_dataframe_is_refused_as_its_file_would_be(cards, function, spoil, mes
         function(spoil(cards))
 
 
+def test_a_models_functions_are_not_misled_by_a_table_that_was_sorted_respelt_or_doubled(cards, tmp_path):
+    one = read_trials(save(cards, tmp_path / "t.csv")).wcst.query("participant == 'wsls-001'")
+    model = iohmm.fit_participants(one.drop(columns=["source", "file", "row"]))["wsls-001"]
+    assert [model.score(table) for table in (one[::-1], one.sort_values("trial"))] == [model.score(one)] * 2
+    with pytest.raises(RuleshiftError, match="is also in"):
+        model.score(pd.concat([one, one]))
+    days = read_trials(save(weather("a"), tmp_path / "t.csv")).wpt
+    for changed in (days[::-1], days.assign(task="Simple"), days.assign(weather=days["weather"].str.title())):
+        assert dlr.loglik(changed, "rule", 0.5) == dlr.loglik(days, "rule", 0.5)
+    with pytest.raises(RuleshiftError, match="jump from 5 to 7"):
+        dlr.fit_run(days.drop(index=5))
+
+
+def test_the_same_people_keep_each_studys_first_session(simulated):
+    studies = [simulated("wcst-human", "wsls", trials=10, seed=seed) for seed in (1, 2)]
+    trials = read_trials(studies, same_people=True).wcst
+    assert set(trials["participant"]) == {"wsls-001"}
+    assert set(trials["session"]) == {f"{study.name}/1" for study in studies}
+
+
+def test_short_runs_with_swapped_labels_are_refused_together(tmp_path):
+    for name in "abcdefghijkl":
+        save(weather(name, "complex", 20).assign(task="simple"), tmp_path / f"{name}.csv")
+    with pytest.raises(RuleshiftError, match="follows the complex task's rule"):
+        read_trials(tmp_path)
+
+
 def test_a_table_that_was_read_is_unchanged_by_a_second_check(simulated):
     trials = read_trials([simulated("wpt", "rule", 2, trials=20, spread=spread) for spread in (1, 2)]).wpt
     pd.testing.assert_frame_equal(analyze_wpt(trials).trials, trials, check_dtype=False, check_categorical=False)

@@ -84,6 +84,39 @@ def test_a_copy_outside_the_study_is_left_out_with_its_record_or_beside_the_stud
         read_trials(tmp_path / log.name)
 
 
+@pytest.mark.parametrize("in_reach", [True, False])
+def test_a_log_that_was_copied_into_another_study_stays_its_own_studys(study, tmp_path, in_reach):
+    site = new_study(tmp_path / "site", seed=2)
+    for name in ("p01", "p07"):
+        run(site, name)
+    shutil.copytree(site / "data", study / "data" / "from the site")
+    set_cells(site, "p07", dropout="yes")
+    if not in_reach:
+        site.rename(tmp_path / "elsewhere")
+    found = people(study)
+    assert (len([name for name in found if name.endswith("/p01")]), "p07" in found) == (2, not in_reach)
+
+
+def test_a_registry_above_a_study_applies_but_not_another_studys(study):
+    (study.parent / "participants.csv").write_text("participant,excluded\np01,yes\n")
+    run(inner := new_study(study / "pilot study", seed=2), "p02")
+    assert people(inner) == {"p02"}
+    with pytest.raises(RuleshiftError, match=r"no trials.*p01 is left out"):
+        read_trials(study)
+
+
+def test_an_id_in_another_form_is_left_out_refused_or_at_least_noted(original, study, tmp_path):
+    table = read_trials(original).wpt
+    table.assign(participant="study/" + table["participant"]).to_csv(study / "all.csv", index=False)
+    assert people(study / "all.csv") == {"study/p01"}
+    table.assign(participant=table["participant"] + "_wpt_2026").to_csv(tmp_path / "all.csv", index=False)
+    (tmp_path / "participants.csv").write_text("participant,excluded\np02,yes\n")
+    with pytest.raises(RuleshiftError, match="'p02' is left out, but the data have only 'p02_wpt_2026'"):
+        read_trials(tmp_path / "all.csv")
+    (tmp_path / "participants.csv").write_text("participant,excluded\nJB,yes\n")
+    assert "leaves out JB, but these data have no such ID" in " ".join(read_trials(tmp_path / "all.csv").notes)
+
+
 @pytest.mark.parametrize("place", ["all.csv", "site/all.csv"])
 def test_a_bare_table_answers_to_the_registry_beside_or_above_it(original, tmp_path, place):
     (tmp_path / "site").mkdir()
@@ -154,6 +187,7 @@ def test_yes_or_a_reason_leaves_a_participant_out(study, cell):
         "no, but late",
         "not excluded",
         "session 2",
+        *("0 - no", "did not drop out", "enrolled", "not sure", "under review", "yes/no", "S2", "second session only"),
     ],
 )
 def test_a_cell_that_could_mean_either_is_refused_by_name(study, cell):
@@ -185,7 +219,19 @@ def test_excluded_sessions_as_people_type_them(cell, expected):
 
 @pytest.mark.parametrize(
     "cell",
-    ["1: asleep 3: drift", "1: asleep, and 3", "1: asleep, 3", "1.3", "1:3", "1 to 3", "1 3", "3-1", "yes", "2?"],
+    [
+        "1: asleep 3: drift",
+        "1: asleep, and 3",
+        "1: asleep, 3",
+        "1.3",
+        "1:3",
+        "1 to 3",
+        "1 3",
+        "3-1",
+        "yes",
+        "2?",
+        "1: ok; 2: asleep",
+    ],
 )
 def test_a_list_of_sessions_that_is_not_certain_is_refused_by_name(study, cell):
     set_cells(study, "p01", excluded_sessions=cell)
@@ -210,6 +256,8 @@ def test_a_session_that_is_listed_is_never_read(data):
     [
         ("p01", {"Exclude": "yes"}, "exclude is 'yes', but p01 would be analysed"),
         ("p01", {"Drop-out": "moved"}, "drop_out is 'moved'"),
+        ("p01", {"Excluded (y/n)": "y"}, "would be analysed"),
+        ("p01", {"Consent withdrawn": "yes"}, "would be analysed"),
         ("p1", {"excluded": "yes"}, "'p1' is left out, but the data have only 'p01'"),
         ("P01", {"excluded": "yes"}, "'P01' is left out, but the data have only 'p01'"),
         ("", {"excluded": "yes"}, "row 4 leaves something out, but has no participant"),

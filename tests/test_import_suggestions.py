@@ -20,6 +20,10 @@ def suggested(tmp_path):
     return suggest
 
 
+def test_the_task_is_the_column_that_names_tasks_whatever_it_is_called(suggested):
+    assert suggested(forecasts().assign(task="response", condition="simple"))["columns"]["task"] == "condition"
+
+
 def test_keys_are_open_unless_a_column_confirms_them(suggested):
     table = sorting().replace({"choice": KEYS})
     assert suggested(table.drop(columns="correct"))["values"]["choice"] == dict.fromkeys(KEYS.values(), "?")

@@ -261,6 +261,19 @@ def test_an_exclusion_holds_when_the_map_changes_the_ids(run, tmp_path, lines):
     assert set(pd.read_csv("out.csv")["source_file"]) == {"north/a.csv"}
 
 
+def test_an_exclusion_that_is_part_of_a_files_name_is_refused(run, tmp_path):
+    save(forecasts(), tmp_path / "raw/p02_weather_2026.csv")
+    (tmp_path / "raw/participants.csv").write_text("participant,dropout\np02,yes\n")
+    with pytest.raises(RuleshiftError, match="'p02' is left out, but the data have only 'p02_weather_2026'"):
+        run(WEATHER_MAP)
+
+
+def test_a_value_to_keep_that_no_row_has_is_named(run, tmp_path):
+    save(forecasts(), tmp_path / "raw/a.csv")
+    notes = run(WEATHER_MAP + '[keep]\nweather = ["sun", "rian"]').notes
+    assert "Under [keep], weather lists rian, which no row has. Is it mistyped?" in notes
+
+
 def test_an_impossible_time_is_named_and_not_written(run, tmp_path):
     save(forecasts().assign(rt=[0.5, 0.6, -3] * 10), tmp_path / "raw/p.csv")
     assert "Response times left out: 10" in " ".join(run(WEATHER_MAP + 'rt_s = "rt"').notes)

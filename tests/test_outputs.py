@@ -120,8 +120,11 @@ def test_a_folder_that_0_2_0_wrote_is_replaced_but_for_what_was_changed_since(tm
         (tmp_path / name).write_text(text)
     (tmp_path / ".ruleshift-files").write_text("models.json\ntables/a.csv\ntables/edited.csv\ntables/stale.csv")
     os.utime(tmp_path / "tables/edited.csv", (0, (tmp_path / "report.html").stat().st_mtime + 60))
+    with pytest.raises(RuleshiftError, match=r"edited\.csv has been changed"):
+        write(tmp_path, NEW)
+    (tmp_path / "tables/edited.csv").rename(tmp_path / "edited.csv")
     write(tmp_path, NEW)
-    assert visible(tmp_path) == NEW | {"models.json": "{}", "tables/edited.csv": "mine"}
+    assert visible(tmp_path) == NEW | {"models.json": "{}", "edited.csv": "mine"}
 
 
 def test_results_are_not_written_among_the_sessions_and_are_not_read_as_trials(weather, simulated, tmp_path):

@@ -31,10 +31,10 @@ pytestmark = pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
 )
 def test_enrolling_only_adds_to_the_registrys_bytes(tmp_path, encoding, note):
     study = new_study(tmp_path, "wcst-human")
-    before = f'Our study\r\nParticipant ;species;source;notes;Mine\r\n"p1";human;real;"{note};\nand more"; 007\r\n'
+    before = f'Our study\r\nParticipant ;species;source;notes;Mine;mine\r\n"p1";human;real;"{note};\nand more"; 007\r\n'
     (study / "participants.csv").write_bytes(before.encode(encoding))
     run(study, "p2")
-    assert (study / "participants.csv").read_bytes() == (before + "p2;human;real;;\r\n").encode(encoding)
+    assert (study / "participants.csv").read_bytes() == (before + "p2;human;real;;;\r\n").encode(encoding)
 
 
 def test_a_newcomer_takes_the_first_row_that_holds_only_check_boxes(tmp_path):
@@ -63,12 +63,12 @@ def test_setting_cells_changes_no_other_cell(tmp_path_factory, data):
         st.lists(st.fixed_dictionaries({"id": st.just("x"), "a": cell, "b": cell}), min_size=1, max_size=4)
     )
     save_rows(path := tmp_path_factory.mktemp("table") / "t.csv", rows, data.draw(st.sampled_from(["plain", "french"])))
-    table = SharedTable(path, ["id"])
+    table = SharedTable(path, ["id"], used=bool)
     place = data.draw(st.integers(2, len(rows) + 2)), data.draw(st.sampled_from(["a", "b", "new"]))
     expected = table.cells.copy()
     expected.loc[place] = value = "v" + data.draw(cell)
     table.set_cells({place: value})
-    assert SharedTable(path, ["id"]).cells.to_dict() == expected.fillna("").to_dict()
+    assert SharedTable(path, ["id"], used=bool).cells.to_dict() == expected.fillna("").to_dict()
 
 
 def test_a_write_that_fails_half_way_leaves_the_file_as_it_was(tmp_path):
@@ -81,7 +81,7 @@ def test_a_write_that_fails_half_way_leaves_the_file_as_it_was(tmp_path):
             raise OSError(28, "No space left on device")
 
     with patch.object(editing, "_put", disk_fills), pytest.raises(RuleshiftError, match="No space"):
-        SharedTable(path, ["id"]).set_cells({(2, "a"): "new"})
+        SharedTable(path, ["id"], used=bool).set_cells({(2, "a"): "new"})
     assert {file.name: file.read_text() for file in tmp_path.iterdir()} == {"t.csv": "id,a\nx,\n"}
 
 

@@ -150,7 +150,7 @@ def test_a_record_from_a_later_version_is_refused(log, tmp_path):
 
 def test_agents_of_the_same_name_in_two_studies_stay_apart(log, simulated):
     studies = [log.parents[2], simulated("wcst-human", "wsls", trials=8, seed=2)]
-    assert read_trials(studies, same_people=True).wcst["participant"].nunique() == 2
+    assert read_trials(studies).wcst["participant"].nunique() == 2
 
 
 def test_each_participant_keeps_the_features_of_their_own_task(log, tmp_path):

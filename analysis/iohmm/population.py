@@ -72,7 +72,7 @@ def fit_participants(
 
     Pools are species, blind to any other grouping, except that simulated agents are not pooled with the living.
     """
-    trials = as_read(trials, "wcst")
+    trials = as_read(trials, "wcst", needs=["source"], gaps=True)
     data = {name: Sequences.of(own, lag) for name, own in trials.groupby("participant", sort=False)}
     if restarts:
         return {name: fit(data[name], states, restarts=restarts, seed=seed) for name in progress("Fitting")(list(data))}

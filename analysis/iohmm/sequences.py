@@ -60,7 +60,7 @@ class Sequences:
         """Encode one participant's trials. Each session's first `skip` trials (`lag`, by default) are history only."""
         if not 1 <= lag <= MAX_LAG:
             raise RuleshiftError(f"lag is {lag}; expected 1 to {MAX_LAG}.")
-        trials = as_read(trials, "wcst")
+        trials = as_read(trials, "wcst", gaps=True)
         if (count := trials["participant"].nunique()) != 1:
             raise RuleshiftError(f"These trials are of {count} participants; a model describes one.")
         dimensions = features(trials)

@@ -33,7 +33,7 @@ def score_blocks(trials: pd.DataFrame, criterion: Criterion | str | None = None)
     'first' for a session's first block, 'unfinished' if its last trials do not meet the criterion, and otherwise
     'kept'. `trials_to_criterion` is the length less the window that met the criterion, and at least 0.
     """
-    trials = as_read(trials, "wcst")
+    trials = as_read(trials, "wcst", needs=["block"] if criterion else ["block", "criterion"])
     changed = {key: np.diff(pd.factorize(trials[key])[0], prepend=-2) != 0 for key in [*WCST_SESSION, "rule", "block"]}
     starts = np.flatnonzero(np.any(list(changed.values()), axis=0))
     lengths = np.diff(starts, append=len(trials))

@@ -125,7 +125,7 @@ def analyze_wpt(
     """Fit the models to each run (one participant's trials of one task), with the options of `dlr.fit_run`."""
     table, notes = read_task(trials, "wpt")
     table = table.assign(weather_map=with_unnamed_maps(table))
-    runs = table[[*WPT_RUN, "left_sides", "right_sides", "weather", "response", "file", "row"]].groupby(
+    runs = table[[*WPT_RUN, "trial", "left_sides", "right_sides", "weather", "response", "file", "row"]].groupby(
         WPT_RUN, sort=False
     )
     fits = {

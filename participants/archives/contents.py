@@ -112,6 +112,7 @@ class Contents:
             kept["later_scripts"] = list(map(_without_text, record.get("later_scripts", ())))
             kept["rig"] = {
                 "screen": record["rig"]["screen"],
+                "photodiode": record["rig"].get("photodiode", {}),
                 "tracker": {"model": record["rig"].get("tracker", {}).get("model")},
             }
             kept["timing"] = {key: value for key, value in record["timing"].items() if key != "problems"}

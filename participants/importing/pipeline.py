@@ -11,7 +11,7 @@ from ruleshift.participants.files import Table
 from ruleshift.participants.gate import Gate
 from ruleshift.participants.importing import overlaps
 from ruleshift.participants.importing.conversion import complete_trials
-from ruleshift.participants.importing.maps import MARKERS, Map, read_map
+from ruleshift.participants.importing.maps import ANY, MARKERS, Map, plain, read_map
 from ruleshift.participants.importing.selection import select_trials
 from ruleshift.participants.importing.sources import FILE, FOLDER, PATH, Source, read_sources
 from ruleshift.participants.joining import join_tables
@@ -71,10 +71,19 @@ def import_tables(paths: Paths, map: str | PathLike[str], out: str | PathLike[st
 
 def _select(paths: Paths, mapping: Map, map_path: Path, out: Path, notes: list[str]) -> overlaps.Selected:
     selected = []
+    unseen = {("keep", column): set(values) for column, values in mapping.keep.items()}
+    unseen |= {("unanswered", column): set(values) for column, values in mapping.unanswered.items()}
     for source in read_sources(paths, mapping, notes, skip=[map_path, out]):
+        for (_, column), values in unseen.items():
+            values -= {ANY, "", *map(plain, source.column(column).unique())}
         cells = select_trials(source, mapping, notes)
         if len(cells):
             selected.append((source, cells))
+    for (section, column), values in unseen.items():
+        if values:
+            notes.append(
+                f"Under [{section}], {column} lists {', '.join(sorted(values))}, which no row has. Is it mistyped?"
+            )
     if not selected:
         marker = MARKERS[mapping.task]
         raise RuleshiftError(f"No row is a trial. Check {marker} under [columns], and [keep], in {map_path}.")
@@ -86,11 +95,12 @@ def _select(paths: Paths, mapping: Map, map_path: Path, out: Path, notes: list[s
 def _without_excluded(selected: overlaps.Selected, mapping: Map, notes: list[str]) -> overlaps.Selected:
     """A registry may know someone by the ID that the map gives, or by the one that they had in the source."""
     gate = Gate(notes)
-    selected = _admitted(gate, selected, None)
     if mapping.columns.get("participant") == PATH:
         selected = _admitted(gate, _admitted(gate, selected, FILE), FOLDER)
     if "participant" in mapping.values:
         selected = _admitted(gate, selected, mapping.columns["participant"])
+    selected = _admitted(gate, selected, None)
+    gate.note_unmatched()
     if not selected:
         raise RuleshiftError(" ".join(["There are no trials to import.", *notes]))
     return selected

@@ -12,11 +12,16 @@ from ruleshift.participants.importing.suggest_outcomes import Outcomes, options_
 from ruleshift.participants.other_designs import refuse_other_designs
 
 _WEATHER_WORDS = {"sun": "sun", "sunny": "sun", "rain": "rain", "rainy": "rain"}
+_TASK_VALUES = ({"simple"}, {"complex"}, {"simple", "complex"})
 _MOST_CODES = 16
 
 
 def suggest_weather(draft: Draft, trials: pd.DataFrame, outcomes: Outcomes | None, where: str) -> Answers:
-    if candidates(trials, "task"):
+    # jsPsych users often have a column `task` for the kind of screen, so the values count for more than the name.
+    naming_tasks = [name for name in trials if set(trials[name]) - MISSING in _TASK_VALUES]
+    if len(naming_tasks) == 1:
+        draft.set("columns", "task", naming_tasks[0])
+    elif candidates(trials, "task"):
         _suggest_coded(draft, trials, "task", "the column with the task", ["simple", "complex"])
     else:
         draft.ask(
