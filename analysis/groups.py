@@ -2,8 +2,6 @@
 
 import pandas as pd
 
-NO_GROUP = "(no group)"  # for those without a value in the column that makes the groups
-
 
 def group_labels(units: pd.DataFrame, setting: pd.Series | None = None) -> pd.Series:
     """A label for each participant or run: their `group`, if there is that column, and otherwise their species.
@@ -13,12 +11,18 @@ def group_labels(units: pd.DataFrame, setting: pd.Series | None = None) -> pd.Se
     """
     labels = units["species"].astype("string")
     if "group" in units:
-        labels = _split(units["group"].astype("string").fillna(NO_GROUP), labels)
+        given = units["group"].astype("string")
+        labels = _split(given.fillna("not given" if given.eq("unknown").any() else "unknown"), labels)
     if setting is not None:
         labels = _split(labels, setting.astype("string"))
     agent = (" " + units["agent"].astype("string")).fillna("").where(units["agent"] != units["species"], "")
     mark = (" (" + units["source"].astype("string") + agent + ")").where(units["source"] != "real", "")
     return (labels + mark).astype(object)
+
+
+def ungrouped(units: pd.DataFrame, labels: pd.Series) -> set[str]:
+    """The `labels` of the units that have no value for `group`. They are compared with no one."""
+    return set(labels[units["group"].isna().to_numpy()]) if "group" in units else set()
 
 
 def _split(labels: pd.Series, setting: pd.Series) -> pd.Series:

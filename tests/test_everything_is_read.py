@@ -239,16 +239,17 @@ def test_a_table_that_was_read_is_unchanged_by_a_second_check(simulated):
     pd.testing.assert_frame_equal(analyze_wpt(trials).trials, trials, check_dtype=False, check_categorical=False)
 
 
-def test_several_groups_are_crossed_and_any_name_is_compared(simulated):
+@pytest.mark.parametrize(("name", "without"), [("unknown cause", "unknown"), ("unknown", "not given")])
+def test_several_groups_are_crossed_and_any_name_is_compared(simulated, name, without):
     study = simulated("wcst-human", "wsls", 9, trials=60)
     for number in range(8):
-        set_cells(study, f"wsls-00{number + 1}", cause=["Unknown cause", "stroke"][number // 4], dose=str(number % 2))
+        set_cells(study, f"wsls-00{number + 1}", cause=[name.title(), "stroke"][number // 4], dose=str(number % 2))
     groups = read_trials(study, group=["cause", "dose"]).wcst.drop_duplicates("participant")["group"]
-    assert groups.value_counts().to_dict() == {f"{c}, {d}": 2 for c in ("unknown cause", "stroke") for d in "01"}
+    assert groups.value_counts().to_dict() == {f"{c}, {d}": 2 for c in (name, "stroke") for d in "01"}
     results = analyze_wcst(read_trials(study, group="cause").wcst)
-    assert results.groups[-1] == "(no group) (simulated wsls)"
+    assert results.groups[-1] == f"{without} (simulated wsls)"
     pairs = wcst.group_comparisons(results)[["group", "other"]].drop_duplicates()
-    assert pairs.values.tolist() == [["unknown cause (simulated wsls)", "stroke (simulated wsls)"]]
+    assert pairs.values.tolist() == [[f"{name} (simulated wsls)", "stroke (simulated wsls)"]]
 
 
 def test_an_option_that_takes_one_value_is_refused_twice(tmp_path):

@@ -90,7 +90,7 @@ def test_a_pilots_groups_can_be_the_two_sets(request, tmp_path, study, agents):
         studies=20,
     )
     assert table["power"].min() > 0.8
-    assert sorted(path.name for path in (tmp_path / "out").rglob("*.*")) == ["power.csv", "power.pdf", "power.png"]
+    assert sorted(path.name for path in (tmp_path / "out").rglob("[!.]*.*")) == ["power.csv", "power.pdf", "power.png"]
     assert len(read_trials(folder).records) == 6
 
 

@@ -6,7 +6,7 @@ import pandas as pd
 
 from ruleshift.analysis import wcst
 from ruleshift.analysis.figures import panels, process, rasters
-from ruleshift.analysis.groups import NO_GROUP, listing
+from ruleshift.analysis.groups import listing
 from ruleshift.analysis.report.section import Plate, Section, Table, count, mean_and_sem, p_value
 from ruleshift.analysis.report.wcst_methods import wcst_methods
 from ruleshift.analysis.statistics import FEWEST
@@ -148,8 +148,8 @@ def _left_out(results: WcstResults) -> list[str]:
             f"With only {FEWEST} participants, tests within a group are not made, and those between groups can find "
             f"little: {listing(list(least))}."
         )
-    if sizes.index.str.startswith(NO_GROUP).any():
-        notes.append(f"Participants with no value for --group are shown as {NO_GROUP}, and compared with no one.")
+    if results.ungrouped:
+        notes.append(f"Those with no value for --group are compared with no one: {listing(sorted(results.ungrouped))}.")
     for analysis, what in (
         (wcst.chosen_card, "The object-choice model needs card layouts and 100 choices"),
         (wcst.response_times, "Response times need rt_s and a kept block"),

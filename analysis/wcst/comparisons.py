@@ -7,7 +7,6 @@ from typing import Any
 import pandas as pd
 from scipy.stats import false_discovery_control
 
-from ruleshift.analysis.groups import NO_GROUP
 from ruleshift.analysis.statistics import Comparison, bootstrap_t
 from ruleshift.analysis.wcst import choices, exploring, moves, scores
 from ruleshift.analysis.wcst.catalog import PLATES
@@ -24,7 +23,7 @@ def group_comparisons(results: WcstResults) -> pd.DataFrame:
     `p_fdr` is corrected over the whole table (Benjamini-Hochberg). A test that the data cannot carry has no row.
     Where the sessions behind a test differ, `sessions_differ_in` says in what.
     """
-    groups = [group for group in results.groups if not group.startswith(NO_GROUP)]
+    groups = [group for group in results.groups if group not in results.ungrouped]
     rows = []
     for measure, values in _compared(results) if 1 < len(groups) <= MAX_GROUPS else ():
         for pair in combinations([group for group in groups if group in values], 2):

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ruleshift.analysis.differences import Differences
-from ruleshift.analysis.groups import group_labels, listing
+from ruleshift.analysis.groups import group_labels, listing, ungrouped
 from ruleshift.analysis.iohmm import Model, fit_participants, parameter_table
 from ruleshift.analysis.iohmm.sequences import LAPSE
 from ruleshift.analysis.progress import Progress, silent
@@ -33,6 +33,11 @@ class WcstResults(Tables):
     restarts: int | None = 0
     """As in `fit_participants`, or None if the models were given."""
     reading_notes: Sequence[str] = ()
+
+    @cached_property
+    def ungrouped(self) -> set[str]:
+        firsts = pd.concat([own.trials.head(1) for own in self.decoded.values()])
+        return ungrouped(firsts, self.participants["group"])
 
     @cached_property
     def differences(self) -> Differences:

@@ -9,7 +9,6 @@ from scipy.stats import false_discovery_control
 
 from ruleshift.analysis import classical
 from ruleshift.analysis.classical import Result
-from ruleshift.analysis.groups import NO_GROUP
 from ruleshift.analysis.wpt.results import SCHEDULES, TASKS, WptResults
 
 MEASURES = {"accuracy": "accuracy", "mean_entropy_bits": "entropy"}
@@ -42,7 +41,7 @@ def statistical_tests(results: WptResults) -> pd.DataFrame:
         behind += [(group,)] * (len(rows) - len(behind))
     for (first, second), task, (column, measure) in (
         (pair, task, item)
-        for pair in combinations([g for g in groups if not g.startswith(NO_GROUP)], 2)
+        for pair in combinations([g for g in groups if g not in results.ungrouped], 2)
         for task in (*TASKS, BOTH)
         for item in MEASURES.items()
     ):

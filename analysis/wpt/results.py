@@ -10,7 +10,7 @@ import pandas as pd
 from ruleshift.analysis.differences import Differences
 from ruleshift.analysis.dlr.comparison import DEFAULT_PRIOR, RunFit, fit_run
 from ruleshift.analysis.dlr.evidence import Prior
-from ruleshift.analysis.groups import group_labels, listing
+from ruleshift.analysis.groups import group_labels, listing, ungrouped
 from ruleshift.analysis.progress import Progress, silent
 from ruleshift.analysis.tables import Tables
 from ruleshift.analysis.wpt.accuracy import run_accuracy
@@ -32,6 +32,10 @@ class WptResults(Tables):
     prior: Prior
     separate: bool
     reading_notes: Sequence[str] = ()
+
+    @cached_property
+    def ungrouped(self) -> set[str]:
+        return ungrouped(self.trials.drop_duplicates(WPT_RUN), self.runs["group"])
 
     @cached_property
     def differences(self) -> Differences:
@@ -84,6 +88,10 @@ class WptResults(Tables):
             f"WPT trials missed: {runs['missed'].sum()} of {len(self.trials)}. They count as errors, and models skip "
             "them.",
         ]
+        if self.ungrouped:
+            notes.append(
+                f"Those with no value for --group are compared with no one: {listing(sorted(self.ungrouped))}."
+            )
         if self.differences.caution:
             notes.append(f"Weather prediction: {self.differences.caution}")
         tasks = runs.groupby("participant")["task"].transform("nunique")
