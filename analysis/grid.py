@@ -7,6 +7,7 @@ from typing import Any
 
 import pandas as pd
 
+from ruleshift.analysis.criteria import session_differences
 from ruleshift.analysis.differences import Differences
 from ruleshift.analysis.groups import group_labels, listing
 from ruleshift.analysis.iohmm.folds import Fold, assign_folds
@@ -16,7 +17,6 @@ from ruleshift.analysis.iohmm.sequences import MAX_LAG, Sequences
 from ruleshift.analysis.jobs import Batch
 from ruleshift.analysis.progress import Progress, silent
 from ruleshift.analysis.sizes import Sizes, read_sizes
-from ruleshift.analysis.wcst.blocks import session_differences
 from ruleshift.participants.errors import RuleshiftError
 from ruleshift.participants.reader import Paths, Trials, read_task, read_trials
 

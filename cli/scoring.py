@@ -23,4 +23,5 @@ def score_replies(study: Path, again: bool) -> None:
         if answer[0] != "s":
             save_scores(study, {(reply.log, reply.task): int(answer[0] == "y")}, shown=[reply])
             scored += 1
-    print(f"Replies scored: {scored}. Still to score: {len(replies(study))}.")
+    left = len(replies(study)) if again else len(waiting) - scored
+    print(f"Replies scored: {scored}. Still to score: {left}.")

@@ -89,9 +89,9 @@ class StudyOverTime(RuleBasedStateMachine):
 
     # At the rig
 
-    @initialize(name=NAMES)
-    def first_session(self, name):
-        self.run_or_resume(name, None, None)
+    @initialize(name=NAMES, kill=KILLS, trouble=TROUBLES)
+    def first_session(self, name, kill, trouble):
+        self.run_or_resume(name, kill, trouble)
 
     @rule(name=NAMES, kill=KILLS, trouble=TROUBLES)
     def run_or_resume(self, name, kill, trouble):
@@ -129,6 +129,14 @@ class StudyOverTime(RuleBasedStateMachine):
             assert places[schedule] == min(places[level] for level in ("uniform", "interval", "mixed"))
         assert person.schedule in (None, schedule)
         person.schedule, self.people[name] = schedule, person
+
+    def unfinished(self):
+        return sorted(name for name, person in self.people.items() if not person.sessions[-1].finished)
+
+    @precondition(unfinished)
+    @rule(data=st.data(), kill=KILLS, trouble=TROUBLES)
+    def resume(self, data, kill, trouble):
+        self.run_or_resume(data.draw(st.sampled_from(self.unfinished())), kill, trouble)
 
     @rule(name=NAMES)
     def pilot(self, name):

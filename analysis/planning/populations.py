@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
+from ruleshift.analysis.criteria import session_differences
 from ruleshift.analysis.iohmm import builtin_models, fit_participants, load_models
 from ruleshift.analysis.iohmm.agent import IohmmPlayer, Tables
 from ruleshift.analysis.iohmm.objects import fit_object_choice
@@ -17,7 +18,6 @@ from ruleshift.analysis.planning.designs import Forecaster, Person
 from ruleshift.analysis.rivals.comparison import Models, can_compare
 from ruleshift.analysis.rivals.fitting import limits, to_logits
 from ruleshift.analysis.rivals.playing import Player
-from ruleshift.analysis.wcst.blocks import session_differences
 from ruleshift.analysis.wpt.results import TASKS, WptResults, analyze_wpt
 from ruleshift.experiments.settings import Settings, WptSettings
 from ruleshift.experiments.wcst.models import IDEAL, BayesianObserver, LapsingWsls

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ruleshift.analysis.criteria import session_differences
 from ruleshift.analysis.groups import group_labels, listing
 from ruleshift.analysis.iohmm import objects
 from ruleshift.analysis.iohmm.agent import IohmmPlayer, Tables
@@ -18,7 +19,7 @@ from ruleshift.analysis.progress import Progress, silent
 from ruleshift.analysis.rivals.fitting import Fitted, fit_model, with_rivals
 from ruleshift.analysis.rivals.kernels import Choices
 from ruleshift.analysis.rivals.playing import MEASURES, Design, Player, behaviour, measures, play
-from ruleshift.analysis.wcst.blocks import score_blocks, session_differences
+from ruleshift.analysis.wcst.blocks import score_blocks
 from ruleshift.experiments.wcst.models import CardModel
 from ruleshift.experiments.wcst.rules import Criterion
 from ruleshift.participants.reader import Paths, Trials, read_task

@@ -8,13 +8,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ruleshift.analysis.criteria import session_differences
 from ruleshift.analysis.differences import Differences
 from ruleshift.analysis.groups import group_labels, listing, ungrouped
 from ruleshift.analysis.iohmm import Model, fit_participants, parameter_table
 from ruleshift.analysis.iohmm.sequences import LAPSE
 from ruleshift.analysis.progress import Progress, silent
 from ruleshift.analysis.tables import Tables
-from ruleshift.analysis.wcst.blocks import score_blocks, session_differences
+from ruleshift.analysis.wcst.blocks import score_blocks
 from ruleshift.analysis.wcst.categories import CATEGORIES
 from ruleshift.analysis.wcst.decoded import Decoded
 from ruleshift.experiments.wcst.rules import Criterion
