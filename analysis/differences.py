@@ -5,7 +5,7 @@ from functools import cached_property
 
 import pandas as pd
 
-from ruleshift.analysis.groups import listing
+from ruleshift.participants.ids import listing
 from ruleshift.participants.settings_met import CHECKSUM, VARIED, parse_varied
 
 _SESSION = ["participant", "session"]

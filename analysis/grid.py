@@ -9,7 +9,7 @@ import pandas as pd
 
 from ruleshift.analysis.criteria import session_differences
 from ruleshift.analysis.differences import Differences
-from ruleshift.analysis.groups import group_labels, listing
+from ruleshift.analysis.groups import group_labels
 from ruleshift.analysis.iohmm.folds import Fold, assign_folds
 from ruleshift.analysis.iohmm.model import MAX_STATES
 from ruleshift.analysis.iohmm.population import MAX_RESTARTS
@@ -18,6 +18,7 @@ from ruleshift.analysis.jobs import Batch
 from ruleshift.analysis.progress import Progress, silent
 from ruleshift.analysis.sizes import Sizes, read_sizes
 from ruleshift.participants.errors import RuleshiftError
+from ruleshift.participants.ids import listing
 from ruleshift.participants.reader import Paths, Trials, read_task, read_trials
 
 MAX_FOLDS = 100

@@ -28,8 +28,3 @@ def ungrouped(units: pd.DataFrame, labels: pd.Series) -> set[str]:
 def _split(labels: pd.Series, setting: pd.Series) -> pd.Series:
     varies = setting.groupby(labels).transform("nunique") > 1
     return labels.mask(varies & setting.notna(), labels + ", " + setting)
-
-
-def listing(names: list[str], most: int = 8) -> str:
-    more = f" and {len(names) - most} more" if len(names) > most else ""
-    return ", ".join(names[:most]) + more

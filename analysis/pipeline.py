@@ -10,7 +10,6 @@ from ruleshift.analysis.dlr.comparison import DEFAULT_PRIOR
 from ruleshift.analysis.dlr.evidence import Prior
 from ruleshift.analysis.figures.style import save
 from ruleshift.analysis.grid import cross_validate
-from ruleshift.analysis.groups import listing
 from ruleshift.analysis.iohmm import load_models, save_models
 from ruleshift.analysis.progress import Progress, silent
 from ruleshift.analysis.report.gaze import gaze_sections
@@ -25,6 +24,7 @@ from ruleshift.analysis.rivals import CardModel, compare_models
 from ruleshift.analysis.wcst import WcstResults, analyze_wcst, wsls_agent
 from ruleshift.analysis.wpt import WptResults, analyze_wpt
 from ruleshift.experiments.wcst.rules import Criterion
+from ruleshift.participants.ids import listing
 from ruleshift.participants.outputs import replacing
 from ruleshift.participants.reader import Paths, Trials, read_trials
 from ruleshift.participants.sheet import write_table

@@ -35,7 +35,10 @@ def describe_script(*functions: Callable[..., Any]) -> Record:
 def check_same_kind(record: Record, script: Record) -> None:
     """Refuse to resume a copied script's session with the built-in one, or the reverse. A copy may be mended."""
     began_with = record.get("script")
-    if began_with and began_with["built_in"] != script["built_in"]:
+    if not began_with or began_with["built_in"] == script["built_in"]:
+        return
+    is_mended_copy = began_with["built_in"] and began_with["name"] == script["name"]
+    if not is_mended_copy:
         how = "`ruleshift run`" if began_with["built_in"] else f"its own script, {began_with['name']}"
         raise RuleshiftError(f"This session began with another script. Resume it with {how}, or --close it.")
 

@@ -81,7 +81,10 @@ class Session:
             "script": script.describe(),
         }
         if resume:
-            tie_scores_to_replies(study.folder, resume)
+            try:
+                tie_scores_to_replies(study.folder, resume)
+            except RuleshiftError as error:  # no fault in the scores may keep a participant waiting
+                rig.say(f"{error} If this session's half-typed reply has been scored, score it again afterwards.")
         own = [column for instrument in rig.instruments for column in instrument.columns]
         columns = [*_FIRST, *script.columns, *_LAST[:-1], *own, _LAST[-1]]
         self.log = SessionLog(study.folder, entry["participant"], study.task, source, columns, details, resume)

@@ -83,14 +83,14 @@ class Safeguard:
                     if not self.rescued:
                         _remove(self._sign)
                 return
-        if not self.rescued:
-            with suppress(OSError):
-                self._sign.write_text(platform.node(), encoding="utf-8")
         for place in rescue_places():
             copy = place / self._label / path.name
             with suppress(OSError):
                 copy.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
                 replace_file(copy, bytes(content))
+                if not self.rescued:
+                    with suppress(OSError):
+                        self._sign.write_text(platform.node(), encoding="utf-8")
                 self.rescued[path] = copy
                 return
         raise UnsavedError(f"Cannot write {path} ({cause.strerror}), nor a copy anywhere else.")

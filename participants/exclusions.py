@@ -23,6 +23,8 @@ _DOUBTFUL = re.compile(
     | (maybe|perhaps|possibly|probably|pending|unsure|unknown|unclear|undecided|tbd|tbc|ask|check|discuss)\b.*
     | (not\ sure|to\ be\ (decided|checked|confirmed|discussed)|under\ review|in\ progress|ongoing|on\ hold)\b.*
     | ({_KEEP})(\s*[^\w\s].*)?
+    | (okay|ok|fine|keep|kept|included?|retained|usable|completed\ all)\ .*
+    | no\ (issue|problem|concern|exclu|drop|reason\ to).* | not\ applicable
     | (not|did\ not|didn'?t|don'?t|do\ not|never|no\ longer)\ (an?\ )?(exclu|drop|withdr).*
     | (only\ )?(session|day|pilot)s?\ ?\d.* | .*\b(session|day|\d)\ only   # this may mean a session, not the person
     """,
@@ -34,12 +36,14 @@ _AMOUNT = re.compile(  # numbers in a reason that are plainly not sessions
     r"|\d+ ?(%|°|(trials?|blocks?|times|min\w*|sec\w*|ms|s|h|hours?|ml|deg\w*)\b)",
     re.IGNORECASE,
 )
+_NUMBERED = r"pilot\d+|\d+(?:[-–]\d+|\.0)?"
+_GOES_ON = re.compile(r"(to|through|until|onwards?|and|or)\b", re.IGNORECASE)
 _MOST_IN_A_RANGE = 10_000
 
 
 def person_left_out(cell: str) -> str | None:
     """None for someone who counts. Otherwise the reason, which is empty if the cell only says yes."""
-    text = cell.strip().casefold()
+    text = " ".join(cell.casefold().split())
     if text.rstrip(".!") in _COUNTS:
         return None
     if text.rstrip(".!") in _LEFT_OUT:
@@ -54,30 +58,48 @@ def sessions_left_out(cell: str, known: Collection[str]) -> dict[str, str]:
     """The reason for each session that the cell lists. `known` has the participant's sessions, which may be words."""
     if cell.strip().casefold().rstrip(".!") in _COUNTS:
         return {}
-    words = [re.escape(session) for session in sorted(known, key=len, reverse=True) if not session.isdigit()]
-    name = "|".join([*words, r"pilot\d+", r"\d+(?:[-–]\d+|\.0)?"])
-    one = rf"(?:sessions?\s*)?(?:{name})(?!\w)"
-    several = rf"{one}(?:(?:\s*[,&+]\s*|,?\s+and\s+){one})*"
-    between_entries = rf"[;\n]\s*(?={one}|$)|(?<=[^\d\s])\s*[,.]\s*(?={several}\s*[:(])"
-    entry = rf"({several})\.?(?:\s*:\s*(?!\d+\s*$)(.*)|\s*\((.*)\)|\s+[-–]\s+(\D.*)|\s+([^\W\d].*))?"
-
+    names = sorted((session for session in known if not re.fullmatch(_NUMBERED, session)), key=len, reverse=True)
+    session = "|".join([*map(re.escape, names), _NUMBERED])
     reasons: dict[str, str] = {}
-    for part in filter(str.strip, re.split(between_entries, cell, flags=re.IGNORECASE)):
-        match = re.fullmatch(entry, part.strip(), re.IGNORECASE | re.DOTALL)
-        if not match:
-            raise ValueError(_SESSIONS_EXAMPLE)
-        reason = next(filter(None, match.groups()[1:]), "no reason given")
-        if re.match(r"(to|through|until|onwards?|and|or)\b", match[5] or "", re.IGNORECASE) or _is_in_doubt(reason):
-            raise ValueError(_SESSIONS_EXAMPLE)
-        for listed in re.findall(
-            rf"(?:{name})(?!\w)", re.sub(r"(?i)\bsessions?(?=\s*\d)", "", match[1]), re.IGNORECASE
-        ):
-            reasons |= dict.fromkeys(_expand(listed.casefold(), known), " ".join(reason.split()))
+    for entry in _entries(cell, session):
+        listed, reason = _read_entry(entry, session, colons_used=":" in cell)
+        for name in listed:
+            reasons |= dict.fromkeys(_expand(name, known), reason)
     for reason in set(reasons.values()):
         for number in re.findall(r"\d+", _AMOUNT.sub("", reason)):
             if label(number) in known and label(number) not in reasons:
                 raise ValueError(f"{_SESSIONS_EXAMPLE}. If {number} is not a session there, write it in words")
     return reasons
+
+
+def _list_of(session: str) -> str:
+    """A pattern for '1, 3 and session 4', given the pattern for one `session`."""
+    one = rf"(?:sessions? ?)?(?:{session})(?!\w)"
+    return rf"{one}(?:(?: ?[,&+] ?|,? and ){one})*"
+
+
+def _entries(cell: str, session: str) -> list[str]:
+    """An entry ends at a semicolon or line end before a session, or at a comma or full stop before one like '3:'."""
+    text = ";".join(" ".join(line.split()) for line in cell.splitlines() if line.strip())
+    sessions = _list_of(session)
+    ends = rf"; ?(?={sessions}|;|$)|(?<=[^\d\s]) ?[,.] ?(?={sessions} ?[:(])"
+    return [entry.strip() for entry in re.split(ends, text, flags=re.IGNORECASE) if entry.strip()]
+
+
+def _read_entry(entry: str, session: str, colons_used: bool) -> tuple[list[str], str]:
+    """The sessions that open an entry, and the reason that follows them."""
+    opening = re.match(_list_of(session), entry, re.IGNORECASE)
+    if not opening:
+        raise ValueError(_SESSIONS_EXAMPLE)
+    listed = re.findall(rf"(?:sessions? ?)??({session})(?!\w)", opening[0].casefold())
+    rest = entry[opening.end() :]
+    reason = rest.strip(" .:-–") if not rest.lstrip().startswith("(") else rest.strip(" .()")
+    is_set_apart = re.match(r"\.? ?(:|\(|[-–] )", rest) and not reason.isdigit()
+    # With nothing between them, the number may belong to the words: '2 trials lost', or '2 to 4'.
+    is_plain = re.match(r" [^\W\d]", rest) and not (colons_used or _AMOUNT.match(entry) or _GOES_ON.match(reason))
+    if (reason and not (is_set_apart or is_plain)) or _is_in_doubt(reason):
+        raise ValueError(_SESSIONS_EXAMPLE)
+    return listed, reason or "no reason given"
 
 
 def _is_in_doubt(reason: str) -> bool:

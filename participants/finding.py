@@ -8,6 +8,7 @@ from natsort import natsorted
 
 from ruleshift.participants.declarations import scores_file
 from ruleshift.participants.errors import RuleshiftError
+from ruleshift.participants.ids import listing
 from ruleshift.participants.outputs import results_in
 from ruleshift.participants.records import SESSION_NAME, is_bids, is_study
 from ruleshift.participants.registry import is_registry
@@ -35,9 +36,8 @@ def files_under(folder: Path, suffixes: Collection[str], notes: list[str]) -> li
     notes += [f"The log {path.stem}.csv is missing, though its record is there." for path in sorted(orphans)]
     others = [path.relative_to(folder).as_posix() for path in unread if path not in orphans]
     if others:
-        more = f" and {len(others) - _NAMED} more" if len(others) > _NAMED else ""
         notes.append(
-            f"Not read in {folder}: {', '.join(others[:_NAMED])}{more}. Trials are read from "
+            f"Not read in {folder}: {listing(others, _NAMED)}. Trials are read from "
             f"{', '.join(suffixes)} files, and in a study only from those under data/."
         )
     return found

@@ -36,7 +36,8 @@ def check_frame(frame: pd.DataFrame, task: str, notes: list[str]) -> pd.DataFram
         raise RuleshiftError(f"{_NAME}: the column {twice[0]} appears twice.")
     frame = frame.loc[:, ~frame.columns.duplicated()]
     cells = pd.DataFrame({name: _as_text(frame[name]) for name in frame if is_read(name) or name == "group"})
-    others = {name: _as_text(frame[name]) for name in frame if name not in cells and frame[name].nunique() <= _FEW}
+    plain = [name for name in frame if name not in cells and pd.api.types.infer_dtype(frame[name]) != "mixed"]
+    others = {name: _as_text(frame[name]) for name in plain if frame[name].nunique() <= _FEW}
     refuse_other_designs(cells.assign(**others), _NAME)
     if task_of(cells.columns, _NAME) != task:
         raise RuleshiftError(f"These data have no {task.upper()} trials.")

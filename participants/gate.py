@@ -1,7 +1,7 @@
 """The one gate that trials pass on their way to any output. It turns away what a registry leaves out."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from functools import cache
 from pathlib import Path
 
@@ -31,7 +31,8 @@ class Gate:
     """A file answers to every registry in the folders above it, except another study's. `notes` says who is left out.
 
     A log that was copied with its record also answers to the study that it ran in. A table with no registry above it
-    answers to the registries of the tables that it is read with. With `same_people`, every table does.
+    answers to the registries of the tables that it is read with. With `same_people`, whoever is left out of one
+    study is left out of all.
     """
 
     def __init__(self, notes: list[str], same_people: bool = False) -> None:
@@ -86,11 +87,10 @@ class Gate:
         sessions = [_sessions_in(table) for table in tables]
         refused: list[set[Key]] = [set() for _ in tables]
         for registry in in_play:
-            bound = [
-                index
-                for index, registries in enumerate(own_registries)
-                if registry in registries or not registries or self._same_people
-            ]
+            bound = [index for index, found in enumerate(own_registries) if registry in found or not found]
+            if self._same_people:  # a person is out of every study, but each study has its own session 1
+                for index in set(range(len(tables))) - set(bound):
+                    refused[index] |= {cells for cells, key in sessions[index].items() if self._why(registry, key[0])}
             labels = defaultdict[str, set[str]](set)
             for index in bound:
                 for participant, session in sessions[index].values():
@@ -127,7 +127,13 @@ class Gate:
     def _homes_from(self, folder: Path, below_is_study: bool = False) -> list[Path]:
         if (folder, below_is_study) not in self._homes:
             is_a_study = self._is_study(folder)
-            is_home = is_a_study or is_bids(folder) or (registry_file(folder) and self._registry(folder.resolve()))
+            try:
+                is_home = is_a_study or is_bids(folder) or (registry_file(folder) and self._registry(folder.resolve()))
+            except sheet.NotATableError as error:
+                if not below_is_study:
+                    raise
+                is_home = None  # the study has a registry of its own, so this one is likely about something else
+                self._note(f"Not read: {error}")
             homes = [folder.resolve()] if is_home and not (is_a_study and below_is_study) else []
             if folder != folder.parent:
                 homes += self._homes_from(folder.parent, below_is_study or is_a_study)
@@ -165,12 +171,12 @@ class Gate:
             self._note(f"Not read in {path.name}: the sheets {', '.join(registry.other_sheets)}.")
         return registry
 
-    def _why(self, registry: Registry, participant: str, session: str, known: set[str]) -> str:
+    def _why(self, registry: Registry, participant: str, session: str = "", known: Collection[str] = ()) -> str:
         participant = participant.removeprefix(f"{registry.folder.name}/")  # as a table that we gave may have it
         self._met.add(participant)
         if reason := registry.why_left_out(participant):
             return self._note(f"{participant} is left out ({reason}).")
-        if reason := registry.excluded_sessions(participant, known).get(session, ""):
+        if session and (reason := registry.excluded_sessions(participant, known).get(session, "")):
             return self._note(f"Session {session} of {participant} is left out ({reason}).")
         return ""
 

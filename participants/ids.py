@@ -39,3 +39,8 @@ def check_id(text: str, existing: Iterable[str] = ()) -> str:
 def likeness(name: str) -> str:
     """What is left of an ID once a file system has ignored its case and a spreadsheet has eaten its zeros."""
     return name.lstrip("0") if name.isdigit() else name.casefold()
+
+
+def listing(names: list[str], most: int = 8) -> str:
+    more = f" and {len(names) - most} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + more

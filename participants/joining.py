@@ -9,16 +9,15 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from ruleshift.participants.cells import convert, number
+from ruleshift.participants.cells import convert
 from ruleshift.participants.files import NO_CELLS, Table
-from ruleshift.participants.ids import likeness
+from ruleshift.participants.ids import likeness, listing
 from ruleshift.participants.repeats import refuse_repeats
 from ruleshift.participants.settings_met import VARIED, varied_settings
 from ruleshift.participants.table import is_ours, tidy_wcst, tidy_wpt
 
 ADDED = ("group", "agent", "file", "row", "origin", "given_id", VARIED)
 """The columns that reading adds."""
-_LISTED = 8  # participants in a note
 
 
 def join_tables(
@@ -83,7 +82,7 @@ def _numbers_or_text(column: pd.Series) -> pd.Series:
     codes, texts = pd.factorize(column)
     values = [None if text.strip() in ("", "n/a") else text.strip() for text in texts]
     try:
-        return pd.Series(np.array([number(text or "nan") for text in values])[codes], column.index)
+        return pd.Series(np.array([float(text or "nan") for text in values])[codes], column.index)
     except ValueError:
         return pd.Series(np.array(values, dtype=object)[codes], column.index, dtype=object)
 
@@ -151,11 +150,11 @@ def _tell_namesakes_apart(
         _tell_sessions_apart(cells, studies, in_several_studies)
     if apart:
         notes.append(
-            f"These IDs are in more than one study, and count as different people: {_listed(list(apart))}. If they "
+            f"These IDs are in more than one study, and count as different people: {listing(list(apart))}. If they "
             "are the same people, add --same-people."
         )
     if together:
-        notes.append(f"These IDs are in more than one table, and each counts as one person: {_listed(list(together))}.")
+        notes.append(f"These IDs are in more than one table, and each counts as one person: {listing(list(together))}.")
 
 
 def _tell_sessions_apart(cells: pd.DataFrame, studies: list[str], people: set[str]) -> None:
@@ -183,8 +182,3 @@ def _study_names(tables: list[Table], homes: Sequence[Path | None]) -> list[str]
     if len(set(folders.values())) < len(folders):
         names = {key: name if isinstance(key, Path) else f"{name} seed {key}" for key, name in names.items()}
     return [names.get(key, "") for key in keys]
-
-
-def _listed(names: list[str]) -> str:
-    more = f" and {len(names) - _LISTED} more" if len(names) > _LISTED else ""
-    return ", ".join(names[:_LISTED]) + more

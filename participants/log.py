@@ -2,7 +2,6 @@
 
 import csv
 import io
-import re
 import secrets
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -24,7 +23,7 @@ from ruleshift.participants.records import (
     write_record,
 )
 from ruleshift.participants.rescue import missing_part
-from ruleshift.participants.rows import Row, count_trials, read_columns_and_rows, read_rows, whole_lines
+from ruleshift.participants.rows import Row, count_trials, read_columns_and_rows, read_rows
 
 EVENT_COLUMNS = ("attempt", "epoch", "onset_s", "dropped_frames")
 ACTION_COLUMNS = ("attempt", "action", "time_s", "value")
@@ -161,7 +160,7 @@ class SessionLog:
         for row in rows:
             if likeness(row["participant"]) == likeness(self.record["participant"]):
                 row["participant"] = self.record["participant"]
-        self._trials = self._open(self.path, _content(self.path, list(self._blank_row), rows, ","))
+        self._trials = self._open(self.path, _table(list(self._blank_row), rows, ","))
 
     def _note_script(self, script: Record | None) -> None:
         """A session may be resumed with a script that has been mended since. The record then holds both."""
@@ -192,7 +191,7 @@ class SessionLog:
 
     def _open_beside(self, kind: Literal["events", "actions"], columns: Sequence[str]) -> AppendOnlyFile:
         path = beside(self.path, kind)
-        file = self._open(path, _content(path, columns, read_rows(path), "\t") if path.exists() else None)
+        file = self._open(path, _table(columns, read_rows(path), "\t") if path.exists() else None)
         if not file.content:
             file.content += _encode([columns], "\t")
             file.flush()
@@ -214,12 +213,8 @@ class SessionLog:
             raise UnsavedError(f"{error} The session has stopped.{unsaved}") from error
 
 
-def _content(path: Path, columns: Sequence[str], rows: list[Row], separator: str) -> bytes:
-    """The file's whole lines. If a spreadsheet has saved it in another form, the same rows in ours."""
-    data = path.read_bytes()
-    whole = whole_lines(data) if separator == "," else data[: data.rfind(b"\n") + 1]
-    ours = _encode([columns, *([row.get(name) for name in columns] for row in rows)], separator)
-    return whole if re.sub(rb"\.0\b", b"", whole) == re.sub(rb"\.0\b", b"", ours) else ours
+def _table(columns: Sequence[str], rows: list[Row], separator: str) -> bytes:
+    return _encode([columns, *([row.get(name) for name in columns] for row in rows)], separator)
 
 
 def _encode(rows: Iterable[Iterable[object]], separator: str) -> bytes:

@@ -4,11 +4,9 @@ import re
 from collections.abc import Collection, Mapping
 
 from ruleshift.participants.errors import RuleshiftError
-from ruleshift.participants.ids import tidy_id
+from ruleshift.participants.ids import listing, tidy_id
 from ruleshift.participants.records import participant_folders, session_labels
 from ruleshift.participants.registry import Registry
-
-_LISTED = 8  # participants in a note
 
 
 def match_study(registry: Registry) -> list[str]:
@@ -27,9 +25,9 @@ def match_study(registry: Registry) -> list[str]:
                 raise RuleshiftError(f"{_no_session(registry, name, session)}.")
     notes = []
     if unlisted:
-        notes.append(f"{registry.path.name} has no row for {', '.join(unlisted[:_LISTED])}.")
+        notes.append(f"{registry.path.name} has no row for {listing(unlisted)}.")
     if strays:
-        notes.append(f"{registry.path.name} leaves out {', '.join(strays[:_LISTED])}, who had no session here.")
+        notes.append(f"{registry.path.name} leaves out {listing(strays)}, who had no session here.")
     return notes
 
 

@@ -19,7 +19,7 @@ from ruleshift.participants.frames import check_frame
 from ruleshift.participants.gate import Gate
 from ruleshift.participants.joining import join_tables, script_columns
 from ruleshift.participants.other_designs import refuse_other_designs
-from ruleshift.participants.records import Record, enclosing_folders, is_study, named_session, read_record
+from ruleshift.participants.records import SESSION_NAME, Record, enclosing_folders, is_study, named_session, read_record
 from ruleshift.participants.rescue import take_back
 from ruleshift.participants.settings_met import VARIED
 from ruleshift.participants.table import NO_GROUP, is_read, task_of
@@ -130,7 +130,7 @@ class _Reader:
             try:
                 yield from map(self._used_columns, read_tables(path, record, self._notes, whole_copies[path]))
             except sheet.NotATableError as error:
-                if path == given or named_session(path):
+                if path == given or (path.suffix == ".csv" and SESSION_NAME.fullmatch(path.stem)):
                     raise
                 self._notes.append(f"Not read: {error}")
 

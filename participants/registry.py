@@ -45,7 +45,7 @@ def registry_file(folder: Path) -> Path | None:
         raise RuleshiftError(f"{folder} has both {found[0].name} and {found[1].name}. Keep the one that is up to date.")
     for other in candidates:
         if other.suffix.lower() in _NOT_READ and not (found and found[0].stat().st_mtime >= other.stat().st_mtime):
-            raise RuleshiftError(f"{other} cannot be read, and may exclude someone. Save it as {FILE_NAME}.")
+            raise sheet.NotATableError(f"{other} cannot be read, and may exclude someone. Save it as {FILE_NAME}.")
     return found[0] if found else None
 
 

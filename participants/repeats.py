@@ -1,7 +1,6 @@
 """Finding the same trials twice, under another session, study or ID. They would count twice in every result."""
 
 from collections.abc import Iterator
-from itertools import takewhile
 
 import numpy as np
 import pandas as pd
@@ -50,10 +49,15 @@ def _with_the_same_answers(table: pd.DataFrame, task: str) -> Iterator[tuple[pd.
     sessions = table.groupby(WCST_SESSION if task == "wcst" else WPT_RUN, sort=False).indices.values()
     contents = [(hashes[rows].tobytes(), rows) for rows in sessions if answered[rows].sum() >= _FEWEST_ANSWERS]
     contents.sort(key=lambda session: session[0])  # so that those that begin with a session come straight after it
+    times = table["rt_s"].to_numpy()
     for index, (content, rows) in enumerate(contents):
-        later = (contents[other] for other in range(index + 1, len(contents)))
-        for _, other_rows in takewhile(lambda session: session[0].startswith(content), later):  # noqa: B023
-            yield table.iloc[rows], table.iloc[other_rows]
+        timed = np.isfinite(times[rows]).argmax()
+        for other in range(index + 1, len(contents)):
+            other_content, other_rows = contents[other]
+            if not other_content.startswith(content):
+                break
+            if not abs(times[rows[timed]] - times[other_rows[timed]]) > _SAME_TIME_S:  # a quick first look
+                yield table.iloc[rows], table.iloc[other_rows]
 
 
 def _can_be_a_copy(shorter: pd.DataFrame, longer: pd.DataFrame) -> bool:

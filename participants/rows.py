@@ -11,8 +11,10 @@ from pathlib import Path
 
 from ruleshift.participants import sheet
 from ruleshift.participants.records import beside, read_record, write_record
+from ruleshift.participants.table import LOG_COLUMNS
 
 _NUMBER = re.compile(r"-?\d+[.,]\d+([eE][-+]?\d+)?")
+_COUNTS = re.compile("session|trial|attempt|block|choice|correct|task_order|(left|right)_sides|dropped_frames|blinks")
 EXTRA_REWARDS = ("manual_reward", "calibration_reward")  # actions whose value is ml
 Row = dict[str, str]
 
@@ -29,19 +31,18 @@ def read_rows(path: Path) -> list[Row]:
 
 
 def read_columns_and_rows(path: Path) -> tuple[list[str], list[Row]]:
-    """Like `read_rows`, with the header. A file that is missing or empty has no columns."""
+    """Like `read_rows`, with the header. A missing or empty file has no columns, nor has a ruined side file."""
     data = path.read_bytes() if path.exists() else b""
     is_log = path.suffix == ".csv"
-    text = sheet.decode(whole_lines(data) if is_log else _whole_side_lines(data))
-    if not text.strip():
+    text = sheet.decode(whole_lines(data) if is_log else data[: data.rfind(b"\n") + 1])
+    if not text.strip() or not (is_log or sheet.has_header(text, ["attempt"])):
         return [], []
     header = sheet.find_header(text, path, ["participant" if is_log else "attempt"])
-    lines = io.StringIO(text.split("\n", header.line)[-1])
-    names, *cells = csv.reader(lines, delimiter=header.separator, skipinitialspace=True)
+    names, *cells = csv.reader(io.StringIO(text.split("\n", header.line)[-1]), delimiter=header.separator)
     columns = [name for name in names if name]
+    padded = (dict(zip_longest(names, row, fillvalue="")) for row in cells if any(row))
     as_written = cache(_as_written)
-    rows = [dict(zip_longest(names, map(as_written, row[: len(names)]), fillvalue="")) for row in cells if any(row)]
-    rows = [{name: row[name] for name in columns} for row in rows]
+    rows = [{name: as_written(name, row[name]) for name in columns} for row in padded]
     if is_log and all(row.get("attempt", "").isdigit() for row in rows):
         rows.sort(key=lambda row: int(row["attempt"]))
     return columns, rows
@@ -55,15 +56,13 @@ def same_value(first: str, second: str) -> bool:
         return first.casefold() == second.casefold()
 
 
-def _whole_side_lines(data: bytes) -> bytes:
-    return b"".join(data.rpartition(b"\n")[:2])
-
-
-def _as_written(cell: str) -> str:
-    """'0,5' is '0.5', and '3.0' is '3'."""
-    if not _NUMBER.fullmatch(cell.strip()):
+def _as_written(column: str, cell: str) -> str:
+    """In our own columns, '0,5' is '0.5', and a count of '3.0' is '3'. A script's or a lab's are left as they are."""
+    is_ours = column in LOG_COLUMNS or column in ("onset_s", "time_s")
+    if column == "participant" or not (is_ours and _NUMBER.fullmatch(cell)):
         return cell
-    return re.sub(r"\.0+$", "", cell.strip().replace(",", "."))
+    number = cell.replace(",", ".")
+    return re.sub(r"\.0+$", "", number) if _COUNTS.fullmatch(column) else number
 
 
 def count_trials(rows: Iterable[Row]) -> int:

@@ -46,11 +46,12 @@ def mend_value(text: str) -> str:
 
 
 def _names_a_key(line: str, keys: Collection[str]) -> bool:
-    """As 'distance cm 85' and 'response by gaze' do: a word of a key comes first, or together with a number."""
-    line = line.partition("#")[0].casefold()
-    known = {word for key in keys for word in re.findall(r"[a-z]{3,}", key)}
-    named = [bool(difflib.get_close_matches(word, known, cutoff=0.85)) for word in re.findall(r"[a-z]+", line)]
-    return any(named[:1]) or (any(named) and any(map(str.isdigit, line)))
+    """As 'distance cm 85' and 'response by gaze' do: it has words of a key's name, and at most one other word."""
+    sections = {key.partition(".")[0] for key in keys if "." in key}
+    of_keys = {word for key in keys for word in key.rpartition(".")[2].split("_") if len(word) > 2}
+    words = [word for word in re.findall(r"[a-z]{3,}", line.partition("#")[0].casefold()) if word not in sections]
+    others = [word for word in words if not difflib.get_close_matches(word, of_keys, cutoff=0.85)]
+    return len(others) < len(words) and len(others) <= 1
 
 
 def _mend(line: str) -> str:

@@ -220,9 +220,12 @@ class StudyOverTime(RuleBasedStateMachine):
     def analyse(self, interrupted):
         before = contents(self.out)
         with ExitStack() as stack:
-            if interrupted or "report.html" in self.theirs:
+            if interrupted:
                 stack.enter_context(patch("ruleshift.analysis.pipeline.write_report", side_effect=KeyboardInterrupt))
-                stack.enter_context(pytest.raises((KeyboardInterrupt, RuleshiftError)))
+            if interrupted or "report.html" in self.theirs:
+                stack.enter_context(
+                    pytest.raises(RuleshiftError if "report.html" in self.theirs else KeyboardInterrupt)
+                )
             analyze(self.study, self.out)
             runs = pd.read_csv(self.out / "tables/wpt_runs.csv", dtype={"participant": str})
             assert {(run.participant, run.session): run.trials for run in runs.itertuples()} == {

@@ -186,7 +186,10 @@ def test_a_dataframe_gives_what_its_file_gives(cards, tmp_path):
     one, raw = read_trials(path).wcst.query("participant == 'wsls-001'"), cards.query("participant == 'wsls-001'")
     assert iohmm.fit(raw).score(raw) == iohmm.fit(one).score(one)
     table = weather("a")
-    assert dlr.fit_run(table).best_model == analyze_wpt(save(table, path)).runs["best_model"][0]
+    assert (
+        dlr.fit_run(table.assign(looks=[[1, 2]] * 40)).best_model
+        == analyze_wpt(save(table, path)).runs["best_model"][0]
+    )
 
 
 @pytest.mark.parametrize(

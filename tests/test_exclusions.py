@@ -160,6 +160,18 @@ def test_a_namesake_in_another_study_is_left_out_only_as_the_same_person(study, 
     assert people(study, other, same_people=True) == {"p01"}
 
 
+def test_an_excluded_session_of_the_same_person_is_only_that_studys(study, tmp_path):
+    set_cells(study, "p01", excluded_sessions="1-3: asleep")
+    run(other := new_study(tmp_path / "other"), "p01")
+    assert read_trials([study, other], same_people=True).wpt["session"].unique().tolist() == ["1"]
+
+
+def test_a_note_beside_a_log_and_another_list_above_the_study_are_only_named(study):
+    (study / "data/p01/p01_wpt_1_notes.txt").write_text("Was late.")
+    (study.parent / "participants.csv").write_text("Subject,email,dropout\n")
+    assert sum(note.startswith("Not read") for note in read_trials(study).notes) == 2
+
+
 @pytest.mark.parametrize("cell", ["FAUX", "non", "Nein", "FALSCH", "no.", "ЛОЖЬ", "いいえ", "0", "-", "n/a"])
 def test_no_in_any_language_keeps_a_participant(study, cell):
     set_cells(study, "p02", dropout=cell, excluded=cell, excluded_sessions=cell)
@@ -187,6 +199,7 @@ def test_yes_or_a_reason_leaves_a_participant_out(study, cell):
         "no, but late",
         "not excluded",
         "session 2",
+        *("no issues", "included in analysis", "not applicable"),
         *("0 - no", "did not drop out", "enrolled", "not sure", "under review", "yes/no", "S2", "second session only"),
     ],
 )
@@ -231,6 +244,8 @@ def test_excluded_sessions_as_people_type_them(cell, expected):
         "yes",
         "2?",
         "1: ok; 2: asleep",
+        "1: drift; 2 trials lost",
+        "1: asleep; 3 timeouts in a row",
     ],
 )
 def test_a_list_of_sessions_that_is_not_certain_is_refused_by_name(study, cell):

@@ -158,7 +158,7 @@ def test_the_score_of_a_half_typed_reply_does_not_stand_for_the_whole_one(tmp_pa
 def test_a_try_at_a_setting_is_not_dropped_as_a_title(tmp_path, line):
     init_study(tmp_path, "wpt")
     rig = (tmp_path / "rig.toml").read_text()
-    (tmp_path / "rig.toml").write_text(f"Our rig in room 2\n{rig}")
+    (tmp_path / "rig.toml").write_text(f"Our rig, spring 2026\nScreen in room 2\n{rig}")
     assert load_study(tmp_path).rig.screen.distance_cm == 60
     (tmp_path / "rig.toml").write_text(f"{line}\n{rig}")
     with pytest.raises(RuleshiftError, match=r"rig\.toml is not valid TOML.*line 1"):

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from contextlib import ExitStack
 from unittest.mock import patch
 
 import pandas as pd
@@ -109,6 +110,26 @@ def test_all_trials_are_read_while_the_disk_is_still_full(small_disk):  # noqa: 
 def test_a_reply_is_on_disk_as_it_is_typed(tmp_path):
     run_and_kill(study := new_study(tmp_path), "p1", lambda person: person.reply_shown == "equal sides m")
     assert list(read_record(log_in(study))["declarations"].values()) == ["equal sides m"]
+
+
+def test_a_session_that_no_disk_would_take_is_resumed_once_there_is_room(tmp_path, rescue_folder):
+    study = new_study(tmp_path / "study", "wcst-human")
+    rescue_folder.touch()  # a file, so no folder can be made in it
+    full = patch.object(durable.AppendOnlyFile, "flush", side_effect=OSError(28, "No space left on device"))
+    with ExitStack() as stack, pytest.raises(durable.UnsavedError):
+        run(study, "p1", lambda person: person.frame == 20 and stack.enter_context(full))
+    assert run(study, "p1", resume=True).record["trials"] == 6
+
+
+def test_a_resume_changes_no_byte_of_the_log_and_outlasts_faults_in_other_files(tmp_path):
+    study = new_study(tmp_path)
+    run_and_kill(study, "1.00", lambda person: person.reply_shown == "equal")
+    save_rows(log := log_in(study), [row | {"places": "3,4", "dose": "1.00"} for row in rows_of(log)])
+    before = log.read_bytes()
+    (study / "declarations.csv").write_text("log,task,declared\nsomeone,simple,?\n")
+    next(study.glob("data/*/*_events.tsv")).write_bytes(bytes(50) + b"\n")
+    assert run(study, "1.00", resume=True).record["ended"] == "completed"
+    assert log.read_bytes().startswith(before)
 
 
 def by_pandas(path):

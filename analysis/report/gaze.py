@@ -2,8 +2,8 @@
 
 from ruleshift.analysis.figures import gaze as figures
 from ruleshift.analysis.gaze import ABORTS, gaze_quality, looking_times
-from ruleshift.analysis.groups import listing
 from ruleshift.analysis.report.section import Plate, Section, Table, count
+from ruleshift.participants.ids import listing
 from ruleshift.participants.reader import Trials
 
 _MUCH_LOST = 0.2

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from ruleshift.analysis.groups import listing
+from ruleshift.participants.ids import listing
 from ruleshift.participants.records import Record
 
 

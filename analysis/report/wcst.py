@@ -6,13 +6,13 @@ import pandas as pd
 
 from ruleshift.analysis import wcst
 from ruleshift.analysis.figures import panels, process, rasters
-from ruleshift.analysis.groups import listing
 from ruleshift.analysis.report.section import Plate, Section, Table, count, mean_and_sem, p_value
 from ruleshift.analysis.report.wcst_methods import wcst_methods
 from ruleshift.analysis.statistics import FEWEST
 from ruleshift.analysis.wcst import WcstResults, catalog
 from ruleshift.analysis.wcst.categories import in_words
 from ruleshift.analysis.wcst.comparisons import MAX_GROUPS
+from ruleshift.participants.ids import listing
 
 _TOLD = 6  # differences given in words
 

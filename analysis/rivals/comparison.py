@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ruleshift.analysis.criteria import session_differences
-from ruleshift.analysis.groups import group_labels, listing
+from ruleshift.analysis.groups import group_labels
 from ruleshift.analysis.iohmm import objects
 from ruleshift.analysis.iohmm.agent import IohmmPlayer, Tables
 from ruleshift.analysis.iohmm.folds import assign_folds, split
@@ -22,6 +22,7 @@ from ruleshift.analysis.rivals.playing import MEASURES, Design, Player, behaviou
 from ruleshift.analysis.wcst.blocks import score_blocks
 from ruleshift.experiments.wcst.models import CardModel
 from ruleshift.experiments.wcst.rules import Criterion
+from ruleshift.participants.ids import listing
 from ruleshift.participants.reader import Paths, Trials, read_task
 from ruleshift.participants.seeds import random_stream
 

@@ -10,7 +10,7 @@ import pandas as pd
 
 from ruleshift.analysis.criteria import session_differences
 from ruleshift.analysis.differences import Differences
-from ruleshift.analysis.groups import group_labels, listing, ungrouped
+from ruleshift.analysis.groups import group_labels, ungrouped
 from ruleshift.analysis.iohmm import Model, fit_participants, parameter_table
 from ruleshift.analysis.iohmm.sequences import LAPSE
 from ruleshift.analysis.progress import Progress, silent
@@ -20,6 +20,7 @@ from ruleshift.analysis.wcst.categories import CATEGORIES
 from ruleshift.analysis.wcst.decoded import Decoded
 from ruleshift.experiments.wcst.rules import Criterion
 from ruleshift.participants.errors import RuleshiftError
+from ruleshift.participants.ids import listing
 from ruleshift.participants.reader import Paths, Trials, read_task
 
 _BLOCK_COLUMNS = ["participant", "rule", "previous_rule", "length", "trials_to_criterion", *CATEGORIES]

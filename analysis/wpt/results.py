@@ -10,12 +10,13 @@ import pandas as pd
 from ruleshift.analysis.differences import Differences
 from ruleshift.analysis.dlr.comparison import DEFAULT_PRIOR, RunFit, fit_run
 from ruleshift.analysis.dlr.evidence import Prior
-from ruleshift.analysis.groups import group_labels, listing, ungrouped
+from ruleshift.analysis.groups import group_labels, ungrouped
 from ruleshift.analysis.progress import Progress, silent
 from ruleshift.analysis.tables import Tables
 from ruleshift.analysis.wpt.accuracy import run_accuracy
 from ruleshift.analysis.wpt.maps import with_unnamed_maps
 from ruleshift.experiments.wpt.rules import STRATEGIES
+from ruleshift.participants.ids import listing
 from ruleshift.participants.reader import Paths, Trials, read_task
 from ruleshift.participants.table import WPT_RUN
 
