@@ -58,7 +58,10 @@ class Gate:
     def registries(self, path: Path, record: Record) -> list[Registry]:
         """Those that the file answers to, that of its `home` first."""
         folders = [self.home(path, record), *self._homes_of(path), self._origin(record)]
-        return list(filter(None, map(self._registry, filter(None, dict.fromkeys(folders)))))
+        found = list(filter(None, map(self._registry, filter(None, dict.fromkeys(folders)))))
+        for registry in found[1:]:
+            self._note(f"Any exclusions in {registry.path} apply too.")
+        return found
 
     def turns_away(self, path: Path, record: Record | None = None) -> str:
         """Why a session's file is left out; empty if it is not, or if only its rows can tell.

@@ -101,7 +101,9 @@ def test_a_registry_above_a_study_applies_but_not_another_studys(study):
     (study.parent / "participants.csv").write_text("participant,excluded\np01,yes\n")
     run(inner := new_study(study / "pilot study", seed=2), "p02")
     assert people(inner) == {"p02"}
-    with pytest.raises(RuleshiftError, match=r"no trials.*p01 is left out"):
+    with pytest.raises(
+        RuleshiftError, match=r"no trials.*exclusions in .*participants\.csv apply too.*p01 is left out"
+    ):
         read_trials(study)
 
 
