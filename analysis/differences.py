@@ -1,6 +1,6 @@
 """In what the sessions behind a result differ, so that the report can say it beside that result."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from functools import cached_property
 
 import pandas as pd
@@ -10,7 +10,7 @@ from ruleshift.participants.settings_met import CHECKSUM, VARIED, parse_varied
 
 _SESSION = ["participant", "session"]
 _WHOLE_SECTIONS = {"texts": "the texts", "look": "sizes or colors", "keys": "the keys"}
-_SPELT_OUT = 4  # settings whose values a sentence gives; the rest are only named
+_SPELT_OUT = 4  # settings whose values a sentence gives; of more, it gives those of the first
 
 
 class Differences:
@@ -39,7 +39,7 @@ class Differences:
         chosen = self._sessions["group"].isin(groups)
         met, group = self._met[chosen], self._sessions["group"][chosen]
         parts = _in_short(met.columns[met.nunique() > 1])
-        for index, setting in enumerate(parts[:_SPELT_OUT]):
+        for index, setting in enumerate(parts if len(parts) <= _SPELT_OUT else parts[:1]):
             if setting in met and len(groups) <= 2:
                 values = [" or ".join(met[setting][group == name].dropna().unique()) for name in groups]
                 parts[index] += f" ({' against '.join(text or 'unknown' for text in values)})"
@@ -75,7 +75,11 @@ class Differences:
         )
 
 
-def _in_short(settings: Iterable[str]) -> list[str]:
-    """The names, where all those of a section such as [texts] count as one, and come last."""
-    names = dict.fromkeys(_WHOLE_SECTIONS.get(name.partition(".")[0], name) for name in settings)
-    return sorted(names, key=lambda name: name in _WHOLE_SECTIONS.values())
+def _in_short(settings: Collection[str]) -> list[str]:
+    """The names. Those of a section such as [texts] count as one, and in a long list so do those of any section."""
+    names = []
+    for setting in settings:
+        section = setting.partition(".")[0]
+        is_one_of_many = len(settings) > _SPELT_OUT and sum(name.startswith(f"{section}.") for name in settings) > 1
+        names.append(_WHOLE_SECTIONS.get(section, section if is_one_of_many else setting))
+    return sorted(dict.fromkeys(names), key=lambda name: name in _WHOLE_SECTIONS.values())
