@@ -7,7 +7,7 @@ import pandas as pd
 
 from ruleshift.participants import sheet
 from ruleshift.participants.ids import likeness, tidy_id
-from ruleshift.participants.records import Record, is_finished
+from ruleshift.participants.records import Record, is_finished, named_session
 from ruleshift.participants.rescue import missing_part
 from ruleshift.participants.rows import whole_lines
 from ruleshift.participants.table import is_read
@@ -31,11 +31,11 @@ class Table(NamedTuple):
         return f"{self.path}, sheet {self.sheet}" if self.sheet else str(self.path)
 
     def identify(self, cell: str) -> str:
-        """The ID in a `participant` cell. A log's record has it whole where a spreadsheet turned 0506 into 506."""
+        """The ID in a `participant` cell. Where a spreadsheet turned 0506 into 506, the record or log's name has it."""
         name = tidy_id(cell)
-        if self.record and likeness(name) == likeness(self.record["participant"]):
-            return self.record["participant"]
-        return name
+        named = named_session(self.path)
+        whole = self.record.get("participant") or (named[0] if named else name)
+        return whole if likeness(name) == likeness(whole) else name
 
 
 def read_tables(path: Path, record: Record, notes: list[str], whole_copy: Path | None = None) -> list[Table]:

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ruleshift.participants.errors import RuleshiftError
+from ruleshift.participants.ids import likeness
 from ruleshift.participants.settings_met import CHECKSUM, VARIED, parse_varied
 from ruleshift.participants.table import WCST_SESSION, WPT_RUN
 
@@ -29,7 +30,7 @@ def refuse_repeats(table: pd.DataFrame, task: str, notes: list[str]) -> None:
         has_times = (shorter["rt_s"] + longer["rt_s"].to_numpy()[: len(shorter)]).nunique() >= _FEWEST_ANSWERS
         if not (has_times or len(shorter) == len(longer) or len(shorter) >= _FEWEST_IN_A_PART):
             continue
-        same_id = one.get("given_id", one["participant"]) == other.get("given_id", other["participant"])
+        same_id = len({likeness(row.get("given_id", row["participant"])) for row in (one, other)}) == 1
         if same_id or (has_times and one[["source", "species"]].equals(other[["source", "species"]])):
             raise RuleshiftError(
                 f"The same trials are there twice: session {one.session} of {one.participant} in {one.file}, and "

@@ -106,6 +106,13 @@ def test_a_study_with_its_own_export_backup_or_copied_log_is_refused(simulated, 
         read_trials(study)
 
 
+def test_a_copy_whose_id_has_lost_its_zero_is_not_another_person(tmp_path):
+    log = run(study := new_study(tmp_path, trials=2), "0506").path
+    pd.read_csv(log).to_csv(log.with_name(f"{log.stem} - Copy.csv"), index=False)
+    with pytest.raises(RuleshiftError, match=r"participant 0506, session 1.*is also in"):
+        read_trials(study)
+
+
 def test_people_who_give_the_same_answers_to_a_fixed_sequence_are_not_taken_for_copies(tmp_path):
     first = weather("a")
     both = pd.concat([first, first.assign(participant="b", rt_s=first["rt_s"] + 0.1)])
