@@ -39,6 +39,7 @@ class IohubDriver:
             raise RuleshiftError(f"ioHub could not start {kind}; its reason is printed above")
         tracker.setConnectionState(True)
         tracker.setRecordingState(True)
+        gevent.spawn(self._server.pumpMsgTasklet, 0.001)  # on Windows, the mouse's hook needs a message loop
         for monitor in self._server.deviceMonitors:
             monitor.start()
         self._link, self._tracker, self._now, self._yield = link, tracker, Computer.getTime, gevent.sleep
