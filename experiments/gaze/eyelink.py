@@ -2,11 +2,12 @@
 
 import math
 import time
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
+from ruleshift.experiments.gaze.eyelink_files import fetch_missing, host_name, new_file
+from ruleshift.experiments.gaze.eyelink_messages import MessageQueue
 from ruleshift.participants.errors import RuleshiftError
 
 # pylink's own versions of these print that they are not implemented. The camera image is on the host's screen.
@@ -14,10 +15,9 @@ _UNUSED = (
     "setup_cal_display record_abort_hide image_title draw_image_line set_image_palette exit_image_display play_beep "
     "draw_line draw_lozenge draw_cross_hair"
 )
-
-
-def _host_name(file: Path) -> str:
-    return file.name[-12:].upper()
+# SR Research's examples wait this long before they stop recording, and again before they close the file.
+_BEFORE_STOPPING_S = 0.1
+_BEFORE_CLOSING_S = 0.5
 
 
 class EyeLinkDriver:
@@ -28,34 +28,33 @@ class EyeLinkDriver:
             import pylink
         except ImportError as error:
             raise RuleshiftError(f'{error}. In ruleshift\'s folder, run: pip install ".[eyelink]"') from error
-        self._link, self._pylink, self._host = link, pylink, pylink.EyeLink(address)
+        self._link = link
+        self._pylink = pylink
+        self._host = pylink.EyeLink(address)
+        self._messages = MessageQueue(self._host.sendMessage)
         self._size_px = (1.0, 1.0)
         self._file: Path | None = None
         self._earlier: list[Path] = []
         self._keys: list[Any] = []
         self._setting_up = False
         pylink.openGraphicsEx(self._graphics())
+        link.tell("pupil_unit", "arbitrary")  # the area or the diameter in the camera's image, as the host is set
         self._record()
 
     def begin(self, stem: str, geometry: list[float], earlier: list[str]) -> None:
-        """Open a file. Its name on the host has 8 characters and is made of the time, so it overwrites no other.
-
-        Any of the session's `earlier` files that are still on the host will be fetched too.
-        """
+        """Open a file. Any of the session's `earlier` files that are still on the host will be fetched with it."""
+        host = self._host
         self._earlier = [Path(stem).with_name(name) for name in earlier]
         width_px, height_px, width_cm, distance_cm = geometry
-        self._size_px, host = (width_px, height_px), self._host
-        self._file = Path(f"{stem}_R{np.base_repr(int(time.time()), 36):0>7}.edf")
-        host.stopRecording()
-        host.setOfflineMode()
-        if code := host.openDataFile(_host_name(self._file)):
-            self._file = None
+        self._size_px = (width_px, height_px)
+        self._stop_recording()
+        file = new_file(stem)
+        if code := host.openDataFile(host_name(file)):
             raise RuleshiftError(f"the host could not open a data file (error {code})")
-        x_mm, y_mm, corners = (
-            5 * width_cm,
-            5 * width_cm * height_px / width_px,
-            f"0 0 {width_px - 1:.0f} {height_px - 1:.0f}",
-        )
+        self._file = file
+        x_mm = 10 * width_cm / 2
+        y_mm = x_mm * height_px / width_px
+        corners = f"0 0 {width_px - 1:.0f} {height_px - 1:.0f}"
         host.sendCommand(f"screen_pixel_coords = {corners}")
         host.sendCommand(f"screen_phys_coords = {-x_mm:.1f}, {y_mm:.1f}, {x_mm:.1f}, {-y_mm:.1f}")
         host.sendCommand(f"screen_distance = {10 * distance_cm:.0f}")
@@ -65,19 +64,21 @@ class EyeLinkDriver:
 
     def messages(self, texts: list[str]) -> None:
         for text in texts:
-            self._host.sendMessage(text)
+            self._messages.add(text)
 
     def mark(self, text: str, stamp: float) -> None:
-        """Data Viewer takes a leading number for the milliseconds since the event."""
-        self._host.sendMessage(f"{max(0, round(1000 * (time.perf_counter() - stamp)))} {text}")
+        """Note an event in the file, at its true time: `stamp` is its `time.perf_counter()`."""
+        self._messages.add(text, stamp)
 
     def set_up(self, area: list[float], automatic: bool) -> None:
         """The host's own set-up: camera, calibration and validation. It lasts until either side leaves it."""
         host = self._host
-        host.stopRecording()
-        host.setOfflineMode()
+        self._stop_recording()
         host.setCalibrationType("HV9")
-        host.enableAutoCalibration() if automatic else host.disableAutoCalibration()
+        if automatic:
+            host.enableAutoCalibration()
+        else:
+            host.disableAutoCalibration()
         for stage in ("calibration", "validation"):
             host.sendCommand(f"{stage}_area_proportion = {area[0]:.3f} {area[1]:.3f}")
         self._keys, self._setting_up = [], True
@@ -104,24 +105,41 @@ class EyeLinkDriver:
                 sample = self._host.getFloatData()
                 samples.append([sample.getTime() / 1000 + lead_s, *self._gaze_of(sample)])
         if samples:
-            left, right = sample.getLeftEye(), sample.getRightEye()
-            self._link.tell("eye", "cyclopean" if left and right else "left" if left else "right")
+            self._link.tell("eye", _recorded_eye(sample))  # the camera set-up can change it
             self._link.send("samples", samples)
+        self._messages.send_some()
 
     def close(self) -> None:
-        host = self._host
+        """Close the file and fetch the session's files. Each is tried, and an error then names those that failed."""
+        files = list(self._earlier)
+        failures = []
         try:
-            host.stopRecording()
-            host.setOfflineMode()
+            self._close_file()
             if self._file:
-                host.closeDataFile()
-                for file in (self._file, *self._earlier):
-                    draft = file.with_suffix(".part.edf")  # so that a cut transfer is not taken for the file
-                    draft.unlink(missing_ok=True)
-                    if not file.exists() and host.receiveDataFile(_host_name(file), str(draft)) > 0:
-                        draft.rename(file)
-        finally:
-            host.close()
+                files.insert(0, self._file)
+        except RuntimeError as error:  # an open file is not whole, so it stays on the host
+            failures.append(f"the recording could not be ended: {error}")
+        failures += fetch_missing(self._host, files)
+        with suppress(RuntimeError):  # a link that is down already must not hide the failures
+            self._host.close()
+        if failures:
+            raise RuleshiftError("; ".join(failures))
+
+    def _close_file(self) -> None:
+        if not self._file:
+            self._stop_recording()
+            return
+        self._messages.send_all()
+        time.sleep(_BEFORE_STOPPING_S)
+        self._stop_recording()
+        time.sleep(_BEFORE_CLOSING_S)
+        if code := self._host.closeDataFile():
+            raise RuntimeError(f"error {code}")
+
+    def _stop_recording(self) -> None:
+        self._messages.send_all()
+        self._host.stopRecording()
+        self._host.setOfflineMode()
 
     def _record(self) -> None:
         to_file = int(self._file is not None)
@@ -146,6 +164,7 @@ class EyeLinkDriver:
 
         def keys(_: Any) -> list[Any]:
             self._link.obey(self)
+            self._messages.send_some()
             if not self._link.open:
                 self.leave_set_up()
             waiting, self._keys = self._keys, []
@@ -163,3 +182,10 @@ class EyeLinkDriver:
             "alert_printf": lambda _, text: print(text),
         }
         return type("Graphics", (self._pylink.EyeLinkCustomDisplay,), methods)()
+
+
+def _recorded_eye(sample: Any) -> str:
+    """A sample has data for each eye that the host records, even while that eye is lost."""
+    if sample.getLeftEye() and sample.getRightEye():
+        return "cyclopean"
+    return "left" if sample.getLeftEye() else "right"

@@ -15,7 +15,7 @@ class DataViewer(Instrument):
 
     def __init__(self, display: FrameDisplay, eye: Eye, places: Sequence[Place], dials: Mapping[str, float]) -> None:
         self._display, self._eye, self._places, self._dials = display, eye, places, dials
-        self._ending: list[str] = []
+        self._result_is_due = False
 
     def start(self) -> None:
         self._display.on_flip.append(self._flipped)
@@ -34,15 +34,19 @@ class DataViewer(Instrument):
         self._eye.tracker.send("messages", texts)
 
     def cells(self, row: Mapping[str, Any]) -> Mapping[str, object]:
-        values = {name: "." if value is None else str(value) for name, value in row.items()}
-        self._ending = [f"!V TRIAL_VAR {name} {value.replace(' ', '_')[:60]}" for name, value in values.items()]
-        self._ending.append("TRIAL_RESULT 0")
+        """The variables take a while to send. They go now, so that the next trial's start need not wait for them."""
+        texts = []
+        for name, value in row.items():
+            word = "." if value is None else str(value).replace(" ", "_")
+            texts.append(f"!V TRIAL_VAR {name} {word[:60]}")
+        self._eye.tracker.send("messages", texts)
+        self._result_is_due = True
         return {}
 
     def finish(self) -> None:
-        if self._ending:
-            self._eye.tracker.send("messages", self._ending)
-            self._ending = []
+        if self._result_is_due:
+            self._eye.tracker.send("messages", ["TRIAL_RESULT 0"])
+            self._result_is_due = False
 
     def _flipped(self, epoch: Epoch | None) -> None:
         if epoch and epoch.name in ("pause", "calibration", "rest"):

@@ -34,17 +34,17 @@ class SampleData:
 
 
 class Sample:
-    def __init__(self, ms, gaze):
-        self._ms, self._gaze = ms, gaze
+    def __init__(self, ms, gaze, eye):
+        self._ms, self._gaze, self._eye = ms, gaze, eye
 
     def getTime(self):
         return self._ms
 
     def getLeftEye(self):
-        return None
+        return None if self._eye == "right" else SampleData(self._gaze)
 
     def getRightEye(self):
-        return SampleData(self._gaze)
+        return None if self._eye == "left" else SampleData(self._gaze)
 
 
 def _noted(name, result=None):
@@ -57,9 +57,12 @@ def _noted(name, result=None):
 
 
 class EyeLink:
-    """Its clock is 7,000 s ahead of ours. Gaze, in pixels, is whatever the file GAZE_FILE holds."""
+    """Its clock is 7,000 s ahead of ours. Gaze, in pixels, is whatever the file GAZE_FILE holds.
 
-    sendMessage, sendCommand, openDataFile = _noted("sendMessage"), _noted("sendCommand"), _noted("openDataFile", 0)
+    It records the left eye until its set-up, in which the right one is chosen.
+    """
+
+    sendCommand, openDataFile = _noted("sendCommand"), _noted("openDataFile", 0)
     closeDataFile, setOfflineMode, close = _noted("closeDataFile", 0), _noted("setOfflineMode"), _noted("close", 0)
     setCalibrationType = _noted("setCalibrationType")
     enableAutoCalibration, disableAutoCalibration = _noted("enableAutoCalibration"), _noted("disableAutoCalibration")
@@ -68,6 +71,18 @@ class EyeLink:
         if trackeraddress != "stand-in":
             raise RuntimeError(f"Could not connect to tracker at {trackeraddress}")
         self._ms = None
+        self._eye = "left"
+        self._eye_to_choose = "right"
+        self._in_burst, self._last_message_s = 0, 0.0
+        self._broken_files = {}
+
+    def sendMessage(self, message_text):
+        """Misses any message after the fifth of a burst, and a trial's messages while it is not recording."""
+        now_s = time.perf_counter()
+        self._in_burst = self._in_burst + 1 if now_s - self._last_message_s < 0.001 else 1
+        if self._in_burst <= 5 and (self._ms is not None or not message_text.startswith(("!V", "TRIAL"))):
+            _noted("sendMessage")(self, message_text, now_s)
+        self._last_message_s = time.perf_counter()
 
     def trackerTimeUsec(self):
         return 1e6 * (time.perf_counter() + 7000)
@@ -86,11 +101,12 @@ class EyeLink:
         return SAMPLE_TYPE
 
     def getFloatData(self):
-        return Sample(self._ms, json.loads(Path(os.environ["GAZE_FILE"]).read_text()))
+        return Sample(self._ms, json.loads(Path(os.environ["GAZE_FILE"]).read_text()), self._eye)
 
     def doTrackerSetup(self):
         """Shows two targets after C, each until Enter."""
-        self._setting_up, waiting, (graphics,) = True, [], _graphics
+        self._setting_up, waiting, graphics = True, [], _graphics[-1]
+        self._eye = self._eye_to_choose
         while self._setting_up:
             for press in graphics.get_input_key() or ():
                 waiting = [(320, 180), (640, 360)] if press.key == ord("c") else waiting[press.key == ENTER_KEY :]
@@ -101,4 +117,9 @@ class EyeLink:
         self._setting_up = False
 
     def receiveDataFile(self, src, dest):
-        return Path(dest).write_text(src)
+        """Takes the path as Windows does in western Europe. A broken transfer writes a part, and raises or returns."""
+        size = Path(dest.encode().decode("cp1252")).write_text(src)
+        result = self._broken_files.get(src, size)
+        if isinstance(result, Exception):
+            raise result
+        return result
