@@ -1,17 +1,16 @@
 """A BIDS 1.11 dataset of the type `beh`. Its events files are the logs, so it can be analysed like the study."""
 
-import gzip
 import json
 from importlib import metadata
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
-from ruleshift.participants.archives.contents import Contents, SessionData, numbers
-from ruleshift.participants.archives.glossary import TASKS, meaning, unit
-from ruleshift.participants.gaze import gaze_lines, read_gaze
+from ruleshift.participants.archives.bids_gaze import write_gaze
+from ruleshift.participants.archives.contents import Contents, SessionData
+from ruleshift.participants.archives.glossary import TASKS, action_meanings, meaning, unit
+from ruleshift.participants.archives.numbers import numbers
 from ruleshift.participants.records import IN_BIDS
 from ruleshift.participants.sheet import write_table
 
@@ -35,7 +34,8 @@ def write(contents: Contents, root: Path) -> None:
     readme = [
         *(TASKS[task] for task in sorted(tasks)),
         "Each events file has a row for every attempt at a trial. Files marked acq-epochs list every change of the "
-        "screen, and those marked acq-actions what the experimenter did. All share one clock with the gaze.",
+        "screen, and those marked acq-actions what the experimenter did. All share one clock with the gaze. "
+        "Where gaze has several runs, they are stretches of one session, with a long gap in the samples between them.",
         " ".join(contents.describe_columns()[:3]),
         "To analyse this dataset, run: ruleshift analyze . --out results",
     ]
@@ -51,15 +51,15 @@ def _write_session(session: SessionData, stem: Path) -> None:
     )
     about = {"TaskName": record["task"], "TaskDescription": TASKS[record["task"]]}
     _write_tsv(events, Path(f"{stem}_events"), **about, StimulusPresentation=_presentation(record), **{IN_BIDS: record})
-    for name, table in (("epochs", session.epochs), ("actions", session.actions)):
-        if len(table):
-            _write_tsv(table, Path(f"{stem}_acq-{name}_beh"), **about)
-    if session.gaze and len(start := next(read_gaze(session.gaze), pd.DataFrame())) > 1:
-        packed = Path(f"{stem}_recording-eye1_physio.tsv.gz")
-        with packed.open("wb") as raw, gzip.GzipFile("", "wb", compresslevel=1, fileobj=raw, mtime=0) as file:
-            for lines in gaze_lines(session.gaze):
-                file.write(lines.replace(b"\t\t\t", b"\tn/a\tn/a\t").replace(b"\t\n", b"\tn/a\n"))
-        _write_json(_eye_tracking(record, start["time_s"]) | about, Path(f"{stem}_recording-eye1_physio.json"))
+    if len(session.epochs):
+        duration_s = (session.epochs["stop_s"] - numbers(session.epochs["onset_s"])).round(5)
+        epochs = session.epochs.drop(columns="stop_s").assign(duration_s=duration_s)
+        _write_tsv(epochs, Path(f"{stem}_acq-epochs_beh"), **about)
+    if len(session.actions):
+        _write_tsv(session.actions, Path(f"{stem}_acq-actions_beh"), **about)
+    if session.gaze:
+        for path, sidecar in write_gaze(session.gaze, record, stem).items():
+            _write_json(sidecar | about, path)
 
 
 def _presentation(record: dict[str, Any]) -> dict[str, Any]:
@@ -82,33 +82,16 @@ def _presentation(record: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def _eye_tracking(record: dict[str, Any], times: pd.Series) -> dict[str, Any]:
-    sidecar = {
-        "PhysioType": "eyetrack",
-        "SamplingFrequency": round(float(1 / np.median(np.diff(times))), 1),
-        "StartTime": times[0],
-        "Columns": ["timestamp", "x_coordinate", "y_coordinate", "pupil_size"],
-        "RecordedEye": record.get("recorded_eye", "cyclopean"),
-        "SampleCoordinateSystem": "gaze-on-screen",
-        "ManufacturersModelName": record["rig"]["tracker"]["model"],
-        "timestamp": {"Description": "On the clock of the events. Samples pause during breaks.", "Units": "s"},
-        "x_coordinate": {"Description": "Right of the screen's centre.", "Units": "deg"},
-        "y_coordinate": {"Description": "Above the screen's centre.", "Units": "deg"},
-        "pupil_size": {"Description": "Its area or diameter, as the tracker was set.", "Units": "arbitrary"},
-    }
-    for last in record.get("calibrations", [])[-1:]:
-        sidecar |= {"CalibrationCount": len(record["calibrations"]), "CalibrationType": "HV9"}
-        sidecar |= {
-            "AverageCalibrationError": last["mean_error_deg"],
-            "MaximalCalibrationError": max(last["errors_deg"]),
-        }
-    return sidecar
-
-
 def _write_tsv(table: pd.DataFrame, stem: Path, **facts: object) -> None:
     cells = table.replace(r"\s+", " ", regex=True) if stem.name == "participants" else table
     write_table(cells.replace("", None), stem.with_name(f"{stem.name}.tsv"), sep="\t", na_rep="n/a")
-    columns = {name: {"Description": meaning(name), **({"Units": unit(name)} if unit(name) else {})} for name in table}
+    columns: dict[str, dict[str, Any]] = {}
+    for name in table:
+        columns[name] = {"Description": meaning(name)}
+        if unit(name):
+            columns[name]["Units"] = unit(name)
+    if stem.name.endswith("_acq-actions_beh"):
+        columns["action"]["Levels"] = action_meanings(table["action"])
     _write_json(facts | columns, stem.with_name(f"{stem.name}.json"))
 
 

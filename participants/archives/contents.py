@@ -1,6 +1,5 @@
 """What goes into an archive of either kind: each session's tables."""
 
-import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -8,11 +7,13 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from ruleshift.participants.archives.numbers import NUMBER, numbers
 from ruleshift.participants.archives.subjects import Subject, further_columns, subjects
-from ruleshift.participants.cells import number
+from ruleshift.participants.archives.timing import time_attempts, time_epochs
 from ruleshift.participants.declarations import read_scores
 from ruleshift.participants.errors import RuleshiftError
 from ruleshift.participants.files import read_tables
+from ruleshift.participants.fluid import Account
 from ruleshift.participants.log import ACTION_COLUMNS, EVENT_COLUMNS
 from ruleshift.participants.reader import read_trials
 from ruleshift.participants.records import Record, beside, is_study
@@ -22,7 +23,8 @@ from ruleshift.participants.rows import read_rows
 from ruleshift.participants.sheet import column_name
 from ruleshift.participants.table import LOG_COLUMNS
 
-_NUMBER = re.compile(r"\s*-?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?\s*")
+# A driver's message can name paths, ports and hosts.
+_ACTIONS_WITH_A_MESSAGE = ("codes_off", "tracker_lost", "calibration_failed")
 _SHARED = (
     "ruleshift_format",
     "task",
@@ -38,9 +40,12 @@ _SHARED = (
     "ended",
     "trials",
     "reward_ml",
+    "reward_commanded_ml",
+    "reward_at_most_ml",
     "calibrations",
     "gaze_places_deg",
     "recorded_eye",
+    "pupil_unit",
 )
 
 
@@ -49,9 +54,12 @@ class SessionData(NamedTuple):
     record: Record
     """Without dates, paths and ports."""
     started: str
+    clock_zero: str | None
+    """The date and time at which the session's clock read 0. Version 0.2.0 did not record it."""
     attempts: pd.DataFrame
     """The log as text, with the times `start_s`, `stop_s` and `feedback_onset_s` as numbers."""
     epochs: pd.DataFrame
+    """The events file as text, with `stop_s` as a number. In both tables, a time that is not known is NaN."""
     actions: pd.DataFrame
     gaze: Path | None
 
@@ -104,27 +112,36 @@ class Contents:
             attempts = self._attempts(log, record)
             if record["task"] == "wpt":
                 attempts["declared"] = [str(self._scores.get((log.stem, task), "")) for task in attempts["task"]]
-            epochs = _side_table(beside(log, "events"), EVENT_COLUMNS)
             actions = _side_table(beside(log, "actions"), ACTION_COLUMNS)
-            kept = {key: record[key] for key in (*_SHARED, *["declarations"] * self._free_text) if key in record}
-            kept |= {key: True for key in ("resumed", "adjusted") if record.get(key)}
-            kept["script"] = _without_text(record.get("script", {}))
-            kept["later_scripts"] = list(map(_without_text, record.get("later_scripts", ())))
-            kept["rig"] = {
-                "screen": record["rig"]["screen"],
-                "photodiode": record["rig"].get("photodiode", {}),
-                "tracker": {"model": record["rig"].get("tracker", {}).get("model")},
-            }
-            kept["timing"] = {key: value for key, value in record["timing"].items() if key != "problems"}
-            if len(actions):  # a driver's message can name paths and hosts
-                actions.loc[
-                    actions["action"].isin(["fault", "codes_off", "tracker_lost", "calibration_failed"]), "value"
-                ] = ""
-            gaze = path if (path := beside(log, "gaze")).exists() else None
-            subject = self.subjects[record["participant"]]
+            epochs = time_epochs(_side_table(beside(log, "events"), EVENT_COLUMNS), actions)
+            if "reward_ml" in attempts:
+                attempts["delivered_ml"] = _delivered(attempts, actions)
+            gaze = beside(log, "gaze")
             yield SessionData(
-                subject, kept, record["started"], _timed(attempts, epochs, actions), epochs, actions, gaze
+                subject=self.subjects[record["participant"]],
+                record=self._shared_part(record),
+                started=record["started"],
+                clock_zero=record.get("clock_zero"),
+                attempts=time_attempts(attempts, epochs, actions, simulated=record["source"] == "simulated"),
+                epochs=epochs,
+                actions=_without_messages(actions),
+                gaze=gaze if gaze.exists() else None,
             )
+
+    def _shared_part(self, record: Record) -> Record:
+        shared = {key: record[key] for key in _SHARED if key in record}
+        if self._free_text and "declarations" in record:
+            shared["declarations"] = record["declarations"]
+        shared |= {key: True for key in ("resumed", "adjusted") if record.get(key)}
+        shared["script"] = _without_text(record.get("script", {}))
+        shared["later_scripts"] = [_without_text(script) for script in record.get("later_scripts", ())]
+        shared["rig"] = {
+            "screen": record["rig"]["screen"],
+            "photodiode": record["rig"].get("photodiode", {}),
+            "tracker": {"model": record["rig"].get("tracker", {}).get("model")},
+        }
+        shared["timing"] = {key: value for key, value in record["timing"].items() if key != "problems"}
+        return shared
 
     def _attempts(self, log: Path, record: Record) -> pd.DataFrame:
         """The log in its order, even if a spreadsheet has had it, with our columns and those asked for."""
@@ -137,7 +154,7 @@ class Contents:
                 continue
             codes, texts = pd.factorize(column)
             texts = [text.strip() for text in texts]
-            if all(_NUMBER.fullmatch(text) for text in texts if text):
+            if all(NUMBER.fullmatch(text) for text in texts if text):
                 texts = [text.replace(",", ".") for text in texts]
             columns[name] = np.array(texts, dtype=object)[codes]
         return pd.DataFrame(columns | {"participant": record["participant"]}, dtype=object)
@@ -152,30 +169,20 @@ def _side_table(path: Path, columns: Sequence[str]) -> pd.DataFrame:
     return pd.DataFrame(read_rows(path), dtype=object).filter(columns)
 
 
-def numbers(cells: pd.Series) -> pd.Series:
-    """NaN where a cell is not one."""
-    if cells.dtype == float:
-        return cells
-    codes, texts = pd.factorize(cells.to_numpy(object), use_na_sentinel=False)
-    values = np.array([number(text) if _NUMBER.fullmatch(str(text)) else np.nan for text in texts], dtype=float)
-    return pd.Series(values[codes], cells.index)
+def _delivered(attempts: pd.DataFrame, actions: pd.DataFrame) -> list[str]:
+    """What the pump delivered for each attempt's answer. It is empty where `reward_ml` is."""
+    rows = [
+        {"attempt": f"{attempt:.0f}", "reward_ml": "" if np.isnan(ml) else str(ml)}
+        for attempt, ml in zip(numbers(attempts["attempt"]), numbers(attempts["reward_ml"]), strict=True)
+    ]
+    delivered = Account.of(rows, actions.to_dict("records")).delivered_by_attempt
+    return [str(round(delivered[int(row["attempt"])], 6)) if row["reward_ml"] else "" for row in rows]
 
 
-def _timed(attempts: pd.DataFrame, epochs: pd.DataFrame, actions: pd.DataFrame) -> pd.DataFrame:
-    """An attempt runs from its cross until the next epoch that is not its own, or else until its answer."""
-    attempt, start, feedback = numbers(attempts["attempt"]), numbers(attempts["fixation_onset_s"]), np.nan
-    if len(actions):
-        breaks = actions[actions["action"] == "resumed"]
-        start = start.fillna(attempt.map(dict(zip(numbers(breaks["attempt"]), numbers(breaks["time_s"]), strict=True))))
-    start = start.ffill().fillna(0)
-    stop = (numbers(attempts["stimulus_onset_s"]) + numbers(attempts["rt_s"]).fillna(0)).fillna(start)
-    if len(epochs):
-        times = pd.DataFrame({"attempt": numbers(epochs["attempt"]), "onset": numbers(epochs["onset_s"])})
-        shown = times[epochs["epoch"].isin(["correct", "incorrect", "no_choice"])]
-        feedback = attempt.map(shown.groupby("attempt")["onset"].first())
-        ends = times.assign(end=times["onset"].shift(-1).fillna(times["onset"])).groupby("attempt")["end"].last()
-        before_break = attempts["outcome"].shift(-1) == "resumed"
-        stop = attempt.map(ends).mask(before_break, attempt.map(times.groupby("attempt")["onset"].last())).fillna(stop)
-    else:
-        stop = start.shift(-1).fillna(stop)
-    return attempts.assign(feedback_onset_s=feedback, start_s=start, stop_s=stop)
+def _without_messages(actions: pd.DataFrame) -> pd.DataFrame:
+    """Of a fault's "device: cause" only the device stays. Version 0.2.0 logged a sentence, of which nothing does."""
+    if actions.empty:
+        return actions
+    values = actions["value"].mask(actions["action"].isin(_ACTIONS_WITH_A_MESSAGE), "")
+    device = values.str.extract(r"^([a-z_ ]+)(?::|$)", expand=False).fillna("")
+    return actions.assign(value=values.mask(actions["action"] == "fault", device))

@@ -1,7 +1,11 @@
 """What each column means, for the archives' own descriptions."""
 
 import re
+from collections.abc import Iterable
 from functools import cache
+
+from ruleshift.participants import fluid
+from ruleshift.participants.records import Record
 
 TASKS = {
     "wcst": "A Wisconsin Card Sorting analogue: choose the card with the hidden feature, which changes without a cue.",
@@ -44,18 +48,55 @@ _MEANINGS = {
     "hold_s": "How long gaze had to stay on an option.",
     "window_deg": "The side of each option's gaze window.",
     "fixation_window_deg": "The side of the cross's gaze window.",
-    "reward_ml": "The reward for this attempt.",
+    "reward_ml": "The reward that was commanded for this attempt. delivered_ml is what flowed.",
+    "delivered_ml": "The reward that the pump confirmed for this attempt. If the program was killed or the pump failed "
+    "during a reward, more may have flowed, up to reward_ml. ruleshift 0.2.0 logged only commands, so for its sessions "
+    "this repeats reward_ml.",
     "dropped_frames": "Screen refreshes that went by unused.",
     "epoch": "What was shown.",
+    "duration_s": "How long it was shown. Missing where its end was not recorded, as when the program was killed, and "
+    "in a row named end, which marks when the last screen stopped being shown.",
     "onset_s": "The epoch's first flip.",
     "action": "What the experimenter or a device did.",
     "time_s": "When that happened.",
-    "value": "Its amount, place or new setting.",
-    "onset": "The stimulus's first flip; for an attempt without one, its start.",
-    "duration": "From there to the end of the attempt.",
+    "value": "Its amount, place, device or new setting, as the description of each action says.",
+    "onset": "The stimulus's first flip; for an attempt without one, its start. Missing if it was never shown.",
+    "duration": "From there to the end of the attempt, with its interval. Missing where that end was not recorded: "
+    "where the program was killed, or for the last attempt of a simulated session or of one that ruleshift 0.2.0 ran.",
     "sex": "F, M or O.",
     "age": "In years, and at most 89.",
     "participant_id": "The participant's label in this dataset.",
+}
+_ACTIONS = {
+    "pause": "The session was told to pause after the present attempt.",
+    "continue": "It was told to go on.",
+    "resumed": "The session was resumed. The value says how it had ended.",
+    "manual_reward": "A reward was commanded by hand. The value is in mL.",
+    "calibration_reward": "A reward was commanded for a calibration target. The value is in mL.",
+    "reward_refused": "A reward was asked for, and not commanded. The value is in mL.",
+    fluid.DELIVERED: "The pump delivered this many mL for a correct answer.",
+    fluid.EXTRA_DELIVERED: "The pump delivered this many mL of a manual or calibration reward.",
+    fluid.WITHHELD: "This many mL had been commanded, and are known not to have flowed.",
+    fluid.EARLIER_TODAY: "The mL from earlier that day that counted towards the cap. They are not this session's.",
+    "calibration": "A calibration began.",
+    "validation": "Its validation began.",
+    "target": "A calibration target was shown at this place, in degrees. With no value, it was taken away.",
+    "target_refused": "A target was not accepted, since the eye was not seen.",
+    "validation_error_deg": "A validation ended with this mean error.",
+    "calibration_failed": "A calibration was not finished, or its error was too large.",
+    "calibration_rejected": "A calibration failed its validation, and the better one before it stayed in force.",
+    "recentre": "Gaze was recentred. The value is the whole shift since the calibration, in degrees.",
+    "recentre_refused": "Recentring was asked for, and not done.",
+    "recentre_undone": "The last recentring was taken back.",
+    "adjusting": "This setting was picked to be changed.",
+    **dict.fromkeys(
+        ("hold_s", "window_deg", "fixation_window_deg", "correct_ml"), "This setting's value from the next attempt."
+    ),
+    "tracker_lost": "The tracker stopped sending samples.",
+    "tracker_back": "It sent samples again.",
+    "codes_off": "Event codes stopped being sent.",
+    "fault": "A device failed. The value is the device, where the log names it.",
+    "fault_over": "This device worked again.",
 }
 _UNITS = {r".*_s|onset|duration|response_time": "s", r".*_deg": "deg", r".*_ml": "mL", "age": "year"}
 
@@ -69,3 +110,24 @@ def meaning(column: str) -> str:
 @cache
 def unit(column: str) -> str | None:
     return next((name for pattern, name in _UNITS.items() if re.fullmatch(pattern, column)), None)
+
+
+def action_meanings(actions: Iterable[str]) -> dict[str, str]:
+    """What each of these actions is, and what its value means."""
+    return {action: _ACTIONS.get(action, "An action of the lab's own script.") for action in actions}
+
+
+def pupil_meaning_and_unit(record: Record) -> tuple[str, str | None]:
+    """The unit is spelled as in BIDS, and is None if it is not known."""
+    model = record["rig"]["tracker"]["model"]
+    pupil_unit = record.get("pupil_unit")
+    if pupil_unit == "mm":
+        return "The pupil's diameter.", "mm"
+    if model == "mouse":
+        return "A constant in place of the pupil's diameter, since the mouse stood in for the eye.", "arbitrary"
+    if pupil_unit or model == "eyelink":
+        return "The pupil's area or diameter in the camera's image, as the tracker was set.", pupil_unit or "arbitrary"
+    return (
+        "The pupil's area or diameter, in a unit that the session did not record. Tobii and EyeLogic give the diameter "
+        "in mm, and Gazepoint and Pupil Labs Core in their camera's pixels."
+    ), None

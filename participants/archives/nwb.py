@@ -11,14 +11,21 @@ import pandas as pd
 import pynwb
 from pynwb import behavior, core, epoch, file
 
-from ruleshift.participants.archives.contents import Contents, SessionData, numbers
-from ruleshift.participants.archives.glossary import TASKS, meaning, unit
+from ruleshift.participants.archives.contents import Contents, SessionData
+from ruleshift.participants.archives.glossary import TASKS, action_meanings, meaning, pupil_meaning_and_unit, unit
+from ruleshift.participants.archives.numbers import numbers
 from ruleshift.participants.archives.subjects import MONKEYS, OLDEST
+from ruleshift.participants.archives.timing import END
 from ruleshift.participants.gaze import read_gaze
+from ruleshift.participants.records import Record
 
 _MONKEYS_TAXON = "http://purl.obolibrary.org/obo/NCBITaxon_314293"
 _OF_THE_FILE = ["participant", "species", "session", "source", "start_s", "stop_s"]
-_FRAME_S = 0.001  # NWB needs an interval to end after it starts
+_NO_CLOCK_ZERO = (
+    "This session's record does not say when its clock read 0. session_start_time is when its log was opened, to the "
+    "second, which is a few seconds later. The times in this file agree with each other, but after a resume they can "
+    "be out by a few seconds more against an outside clock."
+)
 
 
 def write(contents: Contents, root: Path) -> None:
@@ -34,7 +41,8 @@ def _file(session: SessionData, study: str) -> Any:
     nwb = pynwb.NWBFile(
         session_description=f"A {record['source']} session of {record['settings']['protocol']}, in {study}.",
         identifier=str(uuid.uuid4()),
-        session_start_time=datetime.fromisoformat(session.started),
+        session_start_time=datetime.fromisoformat(session.clock_zero or session.started),
+        notes=None if session.clock_zero or record["source"] == "simulated" else _NO_CLOCK_ZERO,
         session_id=record["session"],
         experiment_description=TASKS[record["task"]],
         keywords=["rule learning", record["task"]],
@@ -49,32 +57,46 @@ def _file(session: SessionData, study: str) -> Any:
             description="; ".join(facts),
         ),
     )
-    attempts = session.attempts[session.attempts["outcome"] != "resumed"]
-    about = "Every attempt at a trial, from its cross to the end of its interval."
-    nwb.trials = _intervals(
-        "trials", about, attempts["start_s"], attempts["stop_s"], attempts.drop(columns=_OF_THE_FILE)
-    )
-    if len(epochs := session.epochs):
-        start = numbers(epochs["onset_s"])
-        about = "What the screen showed. An epoch ends with the next; the last one's end is not known."
-        nwb.add_time_intervals(_intervals("screens", about, start, start.shift(-1), epochs.drop(columns="onset_s")))
-    if len(actions := session.actions):
-        start, about = (
-            numbers(actions["time_s"]),
-            "What the experimenter and the devices did. Only the start is measured.",
-        )
-        nwb.add_time_intervals(_intervals("actions", about, start, start, actions.drop(columns="time_s")))
-    if session.gaze and (
-        pieces := [piece.astype(dict.fromkeys(piece.columns[1:], "f4")) for piece in read_gaze(session.gaze)]
-    ):
-        _add_gaze(nwb, pd.concat(pieces))
+    _add_trials(nwb, session.attempts)
+    _add_screens(nwb, session.epochs)
+    _add_actions(nwb, session.actions)
+    if session.gaze:
+        pieces = [piece.astype(dict.fromkeys(piece.columns[1:], "f4")) for piece in read_gaze(session.gaze)]
+        if pieces:
+            _add_gaze(nwb, pd.concat(pieces), record)
     return nwb
 
 
+def _add_trials(nwb: Any, attempts: pd.DataFrame) -> None:
+    shown = attempts[(attempts["outcome"] != "resumed") & attempts["start_s"].notna()]
+    about = "Every attempt at a trial, from its cross to the end of its interval, or to where the session was stopped."
+    nwb.trials = _intervals("trials", about, shown["start_s"], shown["stop_s"], shown.drop(columns=_OF_THE_FILE))
+
+
+def _add_screens(nwb: Any, epochs: pd.DataFrame) -> None:
+    if epochs.empty:
+        return
+    shown = epochs[epochs["epoch"] != END]
+    table = shown.drop(columns=["onset_s", "stop_s"])
+    about = "What the screen showed."
+    nwb.add_time_intervals(_intervals("screens", about, numbers(shown["onset_s"]), shown["stop_s"], table))
+
+
+def _add_actions(nwb: Any, actions: pd.DataFrame) -> None:
+    if actions.empty:
+        return
+    start = numbers(actions["time_s"])
+    about = ["What the experimenter and the devices did. Each has one time, so stop_time is NaN."]
+    about += [f"{action}: {text}" for action, text in action_meanings(actions["action"]).items()]
+    no_end = pd.Series(np.nan, start.index)
+    nwb.add_time_intervals(_intervals("actions", "\n".join(about), start, no_end, actions.drop(columns="time_s")))
+
+
 def _intervals(name: str, about: str, start: pd.Series, stop: pd.Series, table: pd.DataFrame) -> Any:
+    about_stop = "Its end, in seconds. NaN where that was not recorded, as when the program was killed."
     columns = [
         core.VectorData(name="start_time", description="Its start, in seconds.", data=start.to_numpy()),
-        core.VectorData(name="stop_time", description="Its end.", data=np.fmax(stop, start + _FRAME_S).to_numpy()),
+        core.VectorData(name="stop_time", description=about_stop, data=stop.where(stop > start).to_numpy()),
     ]
     for column, cells in table.items():
         texts, values = cells.to_numpy(object), numbers(cells).to_numpy()
@@ -85,7 +107,7 @@ def _intervals(name: str, about: str, start: pd.Series, stop: pd.Series, table: 
     return epoch.TimeIntervals(name=name, description=about, columns=columns, id=np.arange(len(table)))
 
 
-def _add_gaze(nwb: Any, samples: pd.DataFrame) -> None:
+def _add_gaze(nwb: Any, samples: pd.DataFrame, record: Record) -> None:
     times = samples["time_s"].to_numpy()
     steps = np.diff(times).round(6)
     regular = len(steps) and np.ptp(steps) == 0
@@ -98,11 +120,12 @@ def _add_gaze(nwb: Any, samples: pd.DataFrame) -> None:
         unit="degrees",
         **clock,
     )
+    about_pupil, pupil_unit = pupil_meaning_and_unit(record)
     pupil = pynwb.TimeSeries(
         name="pupil_size",
-        description="Its area or diameter, as the tracker was set.",
+        description=about_pupil,
         data=_packed(samples["pupil"].to_numpy()),
-        unit="a.u.",
+        unit="a.u." if pupil_unit == "arbitrary" else pupil_unit or "unknown",
         **(clock if regular else {"timestamps": gaze}),
     )
     module = nwb.create_processing_module("behavior", "Calibrated eye tracking.")
