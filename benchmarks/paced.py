@@ -12,9 +12,10 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 
 from ruleshift.experiments import init_study
+from ruleshift.experiments.devices.assembly import assemble
 from ruleshift.experiments.devices.codes import Senders
 from ruleshift.experiments.devices.display import FrameDisplay
-from ruleshift.experiments.devices.equipment import Equipment, assemble
+from ruleshift.experiments.devices.equipment import Equipment
 from ruleshift.experiments.devices.process import DeviceProcess
 from ruleshift.experiments.devices.pump import PumpProcess
 from ruleshift.experiments.gaze import calibration

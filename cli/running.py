@@ -63,8 +63,10 @@ def run(
     ended = log.record["ended"]
     how = ended if ended == "completed" else f"stopped ({ended})"
     print(f"Session {log.session} {how}. Trials saved: {log.record['trials']}.")
-    if "reward_ml" in log.record:
-        print(f"Reward: {log.record['reward_ml']:g} ml.")
+    if "reward_ml" in (record := log.record):
+        print(f"Reward delivered: {record['reward_ml']:g} ml, and {record['reward_today_ml']:g} ml in all today.")
+        if unconfirmed_ml := round(record["reward_at_most_ml"] - record["reward_ml"], 6):
+            print(f"Up to {unconfirmed_ml:g} ml more may have flowed, which the pump did not confirm.")
     print(log.path)
     raise typer.Exit(130 if ended == "interrupted" else 0)
 

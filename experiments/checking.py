@@ -80,15 +80,23 @@ def _send_codes(senders: Senders) -> None:
         for level in (code, 0):
             senders.send(level)
             time.sleep(0.02)
+    if senders.error:
+        raise RuleshiftError(f"The event codes could not be sent: {senders.error}.")
 
 
 def _give(study: Study, rig: Rig, equipment: Equipment, rewards: int) -> list[Finding]:
-    ml, flow = study.settings.reward.correct_ml, study.rig.pump.ml_per_s
+    ml, pump = study.settings.reward.correct_ml, study.rig.pump
     if not (equipment.pump and ml):
         return [Finding("reward", "failed", "No reward was given. That needs a working pump, and correct_ml above 0.")]
-    for _ in range(rewards):
+    for given in range(rewards):
         equipment.pump.give(ml)
-        rig.display.show(Scene("check"), ml / flow + 0.3)
-        equipment.pump.wait_for("given", 2)
-    advice = f"If you collected V ml, set ml_per_s to V / {rewards * ml / flow:.4g}."
+        rig.display.show(Scene("check"), ml / pump.ml_per_s + pump.rest_s)
+        try:
+            equipment.pump.wait_for("flowed", 2)
+        except RuleshiftError as error:
+            return [Finding("reward", "failed", f"The pump failed after {given} rewards: {error}.")]
+    if pump.is_new_era:
+        advice = "If you collected another amount, correct the syringe's diameter on the pump."
+    else:
+        advice = f"If you collected V ml, set ml_per_s to V / {rewards * ml / pump.ml_per_s:.4g}."
     return [Finding("reward", "ok", f"{rewards} rewards of {ml:g} ml should make {rewards * ml:g} ml. {advice}")]

@@ -19,11 +19,11 @@ from ruleshift.experiments.study import Changes, Study, load_study
 from ruleshift.participants.allocation import Entry
 from ruleshift.participants.enrolment import Enrolment, locked_enrolment
 from ruleshift.participants.errors import RuleshiftError
-from ruleshift.participants.log import SessionLog
+from ruleshift.participants.fluid import account_of_today, fits
+from ruleshift.participants.log import SessionLog, close_session
 from ruleshift.participants.records import Source, at_the_rig, is_finished, read_record, sessions_of
 from ruleshift.participants.registry import Registry
 from ruleshift.participants.rescue import take_back
-from ruleshift.participants.rows import close_session
 
 SCRIPTS = {"wcst": run_wcst.SCRIPT, "wpt": run_wpt.SCRIPT}
 
@@ -78,6 +78,7 @@ def run(
         resumed = unfinished if resume else None
         study = load_study(folder, changes, participant=name, rig=rig, record=read_record(resumed) if resumed else None)
         _admit(study, Enrolment(study.folder, study.cells), name, source, resumed)  # refuse before a window opens
+        _refuse_at_the_cap(study, name)
         script = script or SCRIPTS[study.task]
         if resumed:
             check_same_kind(read_record(resumed), script.describe())
@@ -170,6 +171,17 @@ def _admit(study: Study, enrolment: Enrolment, name: str, source: Source, resume
             f"ID; for one more session, add --set sessions={done + 1}."
         )
     return enrolment.allocate([name], settings.species, source, settings.seed)[0]
+
+
+def _refuse_at_the_cap(study: Study, name: str) -> None:
+    amounts = study.settings.reward
+    if amounts.in_use and study.rig.pump.device != "none":
+        today = account_of_today(study.folder / "data" / name)
+        if not fits(today, amounts.correct_ml, amounts.cap_ml):
+            raise RuleshiftError(
+                f"{name!r} has had up to {today.at_most_ml:.2f} ml today, and another reward would pass cap_ml, "
+                f"{amounts.cap_ml:g}. The cap starts anew at midnight."
+            )
 
 
 def _pass_verdict(findings: list[Finding], pilot: bool, blind: bool, warn: Callable[[str], None]) -> None:

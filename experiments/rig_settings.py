@@ -1,10 +1,12 @@
 """What rig.toml may hold. The values that a rig starts from are in protocols/rig.toml."""
 
+import os
+import re
 from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from ruleshift.experiments.settings import AnyCase, Key, Keys, Section
+from ruleshift.experiments.settings import AnyCase, Degrees, Key, Keys, Section
 
 
 def _as_bytes(value: object) -> object:
@@ -12,6 +14,16 @@ def _as_bytes(value: object) -> object:
 
 
 Bytes = Annotated[list[Annotated[int, Field(ge=0, le=255)]], Field(min_length=1), BeforeValidator(_as_bytes)]
+
+
+def port_key(name: str) -> str | int:
+    """The same for every spelling of one port: 0x0378 and 888, COM3 and \\\\.\\com3, or a link and its target."""
+    plain = name.strip().lower()
+    if re.fullmatch(r"0x[0-9a-f]+|\d+", plain):
+        return int(plain, 16 if "x" in plain else 10)
+    if match := re.fullmatch(r"[\\/.?]*com0*(\d+):?", plain):
+        return f"com{match[1]}"
+    return os.path.realpath(name.strip()).replace("/dev/cu.", "/dev/tty.")  # macOS has both for each adapter
 
 
 class Screen(Section):
@@ -27,6 +39,7 @@ class Tracker(Section):
     model: Annotated[Literal["mouse", "eyelink", "iohub"], AnyCase]
     address: Annotated[str, Field(min_length=1)]
     iohub_file: str
+    max_recentre_deg: Degrees
 
 
 class Port(Section):
@@ -45,11 +58,27 @@ class Pump(Port):
     on: Bytes
     off: Bytes
     ml_per_s: Annotated[float, Field(ge=0, le=100)]
+    driver: Annotated[Literal["auto", "switch", "new-era"], AnyCase]
+    longest_pulse_s: Annotated[float, Field(gt=0, le=10)]
+    rest_s: Annotated[float, Field(ge=0.01, le=60)]
+
+    @property
+    def is_new_era(self) -> bool:
+        if self.driver == "auto":
+            return self.device == "serial" and bool(re.fullmatch(rb"\s*\d*\s*RUN\s*", bytes(self.on).upper()))
+        return self.driver == "new-era"
+
+    @property
+    def largest_ml(self) -> float:
+        """What the longest pulse gives."""
+        return round(self.longest_pulse_s * self.ml_per_s, 6)
 
     @model_validator(mode="after")
     def _can_be_turned_off(self) -> Any:
         if self.on == self.off:
             raise ValueError("on and off must differ")
+        if self.is_new_era and self.device == "parallel":
+            raise ValueError('a New Era pump needs device = "serial"')
         return self
 
 
@@ -70,6 +99,17 @@ class Controls(Keys):
     adjust: Key
     less: Key
     more: Key
+    undo_recentre: Key
+
+    @property
+    def in_use(self) -> dict[str, str]:
+        """Each control's key. Undoing has none if its key has been given to another control."""
+        keys = self.model_dump(exclude={"undo_recentre"})
+        return keys if self.undo_recentre in keys.values() else keys | {"undo_recentre": self.undo_recentre}
+
+    @property
+    def names(self) -> list[str]:
+        return list(self.in_use.values())
 
 
 class RigSettings(Section):
@@ -82,6 +122,7 @@ class RigSettings(Section):
 
     @model_validator(mode="after")
     def _a_port_each(self) -> Any:
-        if "none" not in (self.pump.device, self.codes.device) and self.pump.port == self.codes.port:
+        are_both_used = "none" not in (self.pump.device, self.codes.device)
+        if are_both_used and port_key(self.pump.port) == port_key(self.codes.port):
             raise ValueError("the pump and the codes share a port, so a code could start the pump. Give each its own")
         return self

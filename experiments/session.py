@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ruleshift.experiments.clock import continue_clock, describe_clock
 from ruleshift.experiments.devices import Choice, Display, Responder, Stopped
 from ruleshift.experiments.devices.instrument import Instrument
 from ruleshift.experiments.provenance import describe_script
@@ -70,6 +71,8 @@ class Session:
         """Take the next session number of the participant in `entry` and start the log, or go on with `resume`."""
         self.display, self.responder, self.conditions = rig.display, rig.responder, entry
         self._study, self._rig, self._script = study, rig, script
+        self.say = rig.say
+        self.known: dict[str, Any] = {}
         self._row: dict[str, Any] | None = None
         details |= {
             "conditions": {factor: entry[factor] for factor in study.cells[0]},
@@ -80,6 +83,8 @@ class Session:
             "versions": _versions(),
             "script": script.describe(),
         }
+        if source != "simulated" and not resume:
+            details |= describe_clock(rig.display)
         if resume:
             try:
                 tie_scores_to_replies(study.folder, resume)
@@ -110,6 +115,9 @@ class Session:
             self._script.play(self, self._study.settings, screens)
             if self._replay:
                 raise RuleshiftError("The session cannot be resumed: its log has more trials than this script.")
+            with suppress(Stopped):  # every trial is done, so Escape only cuts the last reward short
+                for instrument in self._rig.instruments:
+                    instrument.after_last_attempt()
             ended = "completed"
         except Stopped as stop:
             ended = str(stop)
@@ -137,7 +145,7 @@ class Session:
             self._wait_for_the_rig()
             self.attempts += 1
         phase = "practice" if trial is None else "main"
-        self._row = {
+        self._row = self.known = {
             "species": self._study.settings.species,
             "phase": phase,
             "trial": trial,
@@ -158,12 +166,16 @@ class Session:
 
     def save(self, choice: Choice | None, correct: bool, /, **cells: object) -> str:
         """Put the attempt's row on disk, and return its outcome."""
+        if correct and choice is None:
+            raise RuleshiftError("session.save: an attempt without a choice cannot be correct. Pass correct=False.")
         outcome = "no_choice" if choice is None else "correct" if correct else "incorrect"
         self._write({"outcome": outcome, "correct": int(correct), "rt_s": choice and round(choice.rt_s, 5), **cells})
         return outcome
 
     def abort(self, outcome: str) -> None:
         """Log an attempt that counts as no trial."""
+        if outcome in ANSWERED:
+            raise RuleshiftError(f"session.abort: {outcome!r} is the outcome of a trial. Use session.save for it.")
         self._write({"trial": None, "outcome": outcome})
 
     def act(self, action: str, value: object = None, say: str = "", *, sync: bool = False) -> None:
@@ -179,7 +191,8 @@ class Session:
         latest = [float(time) for time in times if time] + [
             s.time_s for s in latest_gaze(beside(self.log.path, "gaze"), 0)
         ]
-        self.display.set_time(max(self.log.age_s, max(latest, default=0) + 1))
+        continue_clock(self.display, self.log.record, max(latest, default=0))
+        self.log.note()
         self.attempts += 1
         self.log.write({"species": self._study.settings.species, "attempt": self.attempts, "outcome": "resumed"})
         self.act("resumed", self.log.record["resumed"][-1]["after"])
@@ -246,7 +259,9 @@ class Session:
             stack.callback(close_log)
             for instrument in self._started:
                 stack.callback(instrument.finish)
-            self._log_epochs(None)
+            stack.callback(self._log_epochs, None)
+            with suppress(Exception):  # the window may be what has failed
+                self._rig.display.clear()
 
 
 @cache

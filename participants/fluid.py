@@ -5,11 +5,16 @@ the actions file. What the pump then did follows as an action. After a kill or a
 the reward is then in no total, but still counts towards the cap.
 """
 
+import math
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from datetime import date, datetime, time
+from pathlib import Path
 
-from ruleshift.participants.rows import Row
+from ruleshift.participants.errors import RuleshiftError
+from ruleshift.participants.records import SESSION_NAME, beside, clock_zero, read_record
+from ruleshift.participants.rows import Row, read_rows
 
 # These actions all have ml as their value.
 EXTRA_REWARDS = ("manual_reward", "calibration_reward")
@@ -17,6 +22,7 @@ DELIVERED = "reward_delivered"  # for a correct answer
 EXTRA_DELIVERED = "extra_delivered"
 WITHHELD = "reward_withheld"  # commanded, and known not to have flowed
 EARLIER_TODAY = "reward_earlier_today"  # opens a session, and each resumed part
+_MARGIN_S = 60  # a reward can flow this long after the time in its row
 
 
 @dataclass
@@ -45,7 +51,12 @@ class Account:
     @property
     def at_most_ml(self) -> float:
         """What may have flowed."""
-        return self.commanded_ml - self.withheld_ml
+        return max(self.commanded_ml - self.withheld_ml, self.delivered_ml)
+
+    def totals(self) -> dict[str, float]:
+        """For the session's record."""
+        totals = {"reward_ml": self.delivered_ml, "reward_commanded_ml": self.commanded_ml}
+        return {name: round(ml, 6) for name, ml in (totals | {"reward_at_most_ml": self.at_most_ml}).items()}
 
     def add_row(self, row: Row) -> None:
         ml = float(row.get("reward_ml") or 0)
@@ -74,6 +85,45 @@ class Account:
     def _deliver(self, ml: float, attempt: int) -> None:
         self.delivered_ml += ml
         self.delivered_by_attempt[attempt] += ml
+
+
+def fits(today: Account, ml: float, cap_ml: float) -> bool:
+    return round(today.at_most_ml + ml, 6) <= cap_ml
+
+
+def account_of_today(folder: Path) -> Account:
+    """The rewards since local midnight in a participant's folder: in sessions and pilots, excluded or not."""
+    midnight = datetime.combine(date.today(), time()).timestamp()
+    today = Account()
+    for log in folder.glob("*.csv"):
+        if SESSION_NAME.fullmatch(log.stem):  # a copy has a longer name
+            try:
+                part = _account_since(log, midnight)
+            except (ValueError, KeyError) as error:
+                raise RuleshiftError(f"Today's reward cannot be counted in {log} or its actions: {error}") from error
+            today.commanded_ml += part.commanded_ml
+            today.delivered_ml += part.delivered_ml
+            today.withheld_ml += part.withheld_ml
+    return today
+
+
+def _account_since(log: Path, moment: float) -> Account:
+    record = read_record(log)
+    if not record:  # then its times cannot be dated, so all of it counts if it was written today
+        start_s = -math.inf if log.stat().st_mtime >= moment else math.inf
+    elif "finished" in record and datetime.fromisoformat(record["finished"]).timestamp() < moment:
+        return Account()
+    else:
+        start_s = moment - clock_zero(record).timestamp()
+
+    def counts(action: Row) -> bool:
+        if action["action"] in EXTRA_REWARDS:
+            return float(action["time_s"]) >= start_s - _MARGIN_S
+        return action["action"] == EARLIER_TODAY or float(action["time_s"]) >= start_s
+
+    rewarded = [row for row in read_rows(log) if float(row.get("reward_ml") or 0)]
+    rows = [row for row in rewarded if float(row["stimulus_onset_s"] or math.inf) >= start_s - _MARGIN_S]
+    return Account.of(rows, filter(counts, read_rows(beside(log, "actions"))))
 
 
 def _ml(action: Row) -> float:

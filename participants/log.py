@@ -3,7 +3,6 @@
 import csv
 import io
 import secrets
-import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import datetime
 from pathlib import Path
@@ -11,6 +10,7 @@ from typing import Any, Literal
 
 from ruleshift.participants.durable import AppendOnlyFile, Safeguard, UnsavedError, replace_file
 from ruleshift.participants.errors import RuleshiftError
+from ruleshift.participants.fluid import Account
 from ruleshift.participants.ids import likeness
 from ruleshift.participants.records import (
     FORMAT,
@@ -71,19 +71,14 @@ class SessionLog:
                 news | {key: details.get(key) for key in ("rig", "timing", "versions")},
             ]
             self._note_script(details.get("script"))
-            self.record = {
-                key: value for key, value in self.record.items() if key not in ("finished", "closed", "reward_ml")
-            }
+            out_of_date = ("finished", "closed", "reward_today_ml", *Account().totals())
+            self.record = {key: value for key, value in self.record.items() if key not in out_of_date}
         self.note(ended=None)
 
     @property
     def rescued(self) -> dict[Path, Path]:
         """Files that could not be completed in the study, and where their whole copies are."""
         return self._safeguard.rescued if self._safeguard else {}
-
-    @property
-    def age_s(self) -> float:
-        return time.time() - datetime.fromisoformat(self.record["started"]).timestamp()
 
     def so_far(self) -> tuple[list[Row], list[Row], list[Row]]:
         """The rows, the events and the actions."""
@@ -211,6 +206,18 @@ class SessionLog:
         except UnsavedError as error:
             unsaved = f" This is not on disk, so copy it from here:\n{news.decode()}" if news else ""
             raise UnsavedError(f"{error} The session has stopped.{unsaved}") from error
+
+
+def close_session(log: Path) -> None:
+    """Mark an unfinished session as one that will not be resumed. A killed one gets the totals that it lacks."""
+    record = read_record(log) | {"closed": True}
+    if not record["ended"]:
+        rows = read_rows(log)
+        record |= {"ended": "killed", "trials": count_trials(rows)}
+        account = Account.of(rows, read_rows(beside(log, "actions")))
+        if account.commanded_ml or (rows and "reward_ml" in rows[0]):
+            record |= account.totals()
+    write_record(log, record)
 
 
 def _table(columns: Sequence[str], rows: list[Row], separator: str) -> bytes:

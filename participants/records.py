@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import datetime
 from pathlib import Path
 from typing import Any, Literal
 
@@ -89,6 +90,11 @@ def read_record(log: Path) -> Record:
             f"{path} has format {record['ruleshift_format']!r}, and this version reads {FORMAT}. Upgrade ruleshift."
         )
     return record
+
+
+def clock_zero(record: Record) -> datetime:
+    """When the session's clock read 0. Records of 0.2.0 have only `started`, which is a few seconds later."""
+    return datetime.fromisoformat(record.get("clock_zero") or record["started"])
 
 
 def encode_record(record: Record) -> bytes:

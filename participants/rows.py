@@ -10,7 +10,6 @@ from itertools import zip_longest
 from pathlib import Path
 
 from ruleshift.participants import sheet
-from ruleshift.participants.records import beside, read_record, write_record
 from ruleshift.participants.table import LOG_COLUMNS
 
 _NUMBER = re.compile(r"-?\d+[.,]\d+([eE][-+]?\d+)?")
@@ -67,22 +66,6 @@ def _as_written(column: str, cell: str) -> str:
 
 def count_trials(rows: Iterable[Row]) -> int:
     return sum(bool(row.get("trial")) for row in rows)
-
-
-def total_reward(rows: Iterable[Row], actions: Iterable[Row]) -> float:
-    extra = (row["value"] for row in actions if row["action"] in EXTRA_REWARDS)
-    return round(sum(float(ml or 0) for ml in (*(row.get("reward_ml") for row in rows), *extra)), 6)
-
-
-def close_session(log: Path) -> None:
-    """Mark an unfinished session as one that will not be resumed. A killed one gets the totals that it lacks."""
-    record = read_record(log) | {"closed": True}
-    if not record["ended"]:
-        rows = read_rows(log)
-        record |= {"ended": "killed", "trials": count_trials(rows)}
-        if rows and "reward_ml" in rows[0]:
-            record["reward_ml"] = total_reward(rows, read_rows(beside(log, "actions")))
-    write_record(log, record)
 
 
 def parse_rows(data: bytes | bytearray, separator: str = ",") -> list[Row]:

@@ -11,8 +11,9 @@ from unittest.mock import patch
 from stand_ins import BARE, GEOMETRY, QUALITY, StandIn
 
 from ruleshift.experiments import init_study, launch
+from ruleshift.experiments.devices.assembly import assemble
 from ruleshift.experiments.devices.display import FrameDisplay
-from ruleshift.experiments.devices.equipment import Equipment, assemble
+from ruleshift.experiments.devices.equipment import Equipment
 from ruleshift.stimuli.scene import Picture
 
 QUICK = BARE | {"fixation_s": 0.02, "decision_s": 0.5, "feedback_s": 0.02, "trials": 6}

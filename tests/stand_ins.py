@@ -9,8 +9,9 @@ import time
 import pandas as pd
 
 from ruleshift.experiments import init_study, load_study
+from ruleshift.experiments.devices.assembly import assemble
 from ruleshift.experiments.devices.display import FrameDisplay, Press
-from ruleshift.experiments.devices.equipment import Equipment, assemble
+from ruleshift.experiments.devices.equipment import Equipment
 from ruleshift.experiments.gaze.calibration import targets
 from ruleshift.experiments.launch import SCRIPTS
 from ruleshift.experiments.session import Session
@@ -27,6 +28,8 @@ LOST = (math.nan, math.nan)
 
 class StandIn:
     """A 100 Hz window and a keyboard. The session's clock starts one frame before the first fixation."""
+
+    focused = True
 
     def __init__(self, presses=(), late=None, on_flip=lambda items: None):
         self.frame, self.built, self.typed, self.items = 0, set(), "", ()
@@ -67,7 +70,7 @@ class Device:
     """Stands in for a `DeviceProcess`, and keeps what it is sent."""
 
     def __init__(self):
-        self.sent, self.latest, self.error = [], {}, None
+        self.sent, self.latest, self.error, self.not_off = [], {"ready": None}, None, None
 
     def send(self, method, *arguments):
         self.sent.append((method, *arguments))
@@ -75,14 +78,20 @@ class Device:
             self.latest["begun"] = None
 
     def give(self, ml):
+        """As a pump, it delivers at once."""
         self.send("give", ml)
+        if not self.error:
+            self.latest["flowed"] = ml
+
+    def stop(self):
+        self.send("stop")
 
     def take(self):
         return []
 
     def restart(self):
         self.sent.append(("restart",))
-        self.latest, self.error = {}, None
+        self.latest, self.error = {"ready": None}, None
 
     def wait_for(self, kind, limit_s):
         pass

@@ -12,8 +12,8 @@ from virtual_screen import is_colored, needs_screen, read_log
 
 from ruleshift.experiments import init_study, launch, load_study, run, status
 from ruleshift.participants import RuleshiftError, read_trials
+from ruleshift.participants.log import close_session
 from ruleshift.participants.records import at_the_rig, read_record
-from ruleshift.participants.rows import close_session
 
 
 def answered(folder):

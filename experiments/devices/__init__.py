@@ -28,8 +28,14 @@ class Display(Protocol):
     """What has been shown, with onsets on the session's clock. The session takes them as it logs them."""
     now_s: float
 
-    def set_time(self, time_s: float) -> None:
-        """Move the session's clock, so that it now reads `time_s`."""
+    def time_s(self) -> float:
+        """The session's clock at this moment, which may lie between flips."""
+
+    def move_clock(self, seconds: float) -> None:
+        """Put the session's clock forward."""
+
+    def clear(self) -> None:
+        """End the last scene with the blank epoch `end`, even if the session has been told to stop."""
 
     def prepare(self, items: Iterable[Item]) -> object:
         """Build what will be shown. Nothing else can be."""

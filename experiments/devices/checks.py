@@ -21,7 +21,6 @@ from ruleshift.stimuli.scene import Item, Picture, Text
 _RATE_TOLERANCE = 0.02
 _SHAPE_TOLERANCE = 0.03
 _LISTEN_S = 1.0
-_LONGEST_PUMPING_S = 30
 _GAZE_BYTES_A_SECOND = 30_000  # at 1,000 Hz
 
 
@@ -129,11 +128,28 @@ def reward_problems(study: Study) -> list[str]:
         return ["There is no pump. Describe it under [pump] in rig.toml, or set the amounts under [reward] to 0."]
     if not pump.ml_per_s:
         return ["The pump's flow is unknown. Enter a guess as ml_per_s, and measure it with `check --rewards 20`."]
-    if (
-        longest_s := max(amounts.correct_ml, amounts.manual_ml, amounts.calibration_ml) / pump.ml_per_s
-    ) > _LONGEST_PUMPING_S:
-        return [f"One reward would run the pump for {longest_s:.0f} s. Correct ml_per_s, or the amounts in [reward]."]
+    largest_ml = max(amounts.correct_ml, amounts.manual_ml, amounts.calibration_ml)
+    if largest_ml > pump.largest_ml:
+        return [
+            f"A reward of {largest_ml:g} ml would flow for {largest_ml / pump.ml_per_s:.3g} s, and longest_pulse_s is "
+            f"{pump.longest_pulse_s:g}. Correct ml_per_s or the amounts under [reward], or raise that limit in "
+            "rig.toml if the animal can drink for so long."
+        ]
     return []
+
+
+def reward_timing(study: Study) -> list[Finding]:
+    """A warning if the loop would wait for the pump, which makes the interval longer after a correct answer."""
+    timing = study.settings.timing.model_dump()
+    free_s = timing["feedback_s"] + timing.get("iti_s", 0)
+    flow_s = study.settings.reward.correct_ml / study.rig.pump.ml_per_s
+    if flow_s <= free_s:
+        return []
+    message = (
+        f"A correct answer's reward flows for {flow_s:.3g} s, so the next trial will wait about {flow_s - free_s:.2g} "
+        "s for it. To avoid that, give less, or lengthen feedback_s."
+    )
+    return [Finding("reward", "warning", message)]
 
 
 def listen_to(tracker: DeviceProcess) -> Finding:

@@ -2,14 +2,16 @@
 
 import socket
 import sys
+import threading
 from contextlib import suppress
 from typing import Any
 
 import psutil
 
 from ruleshift.experiments.devices import Epoch
+from ruleshift.experiments.devices.adapters import Adapter
 from ruleshift.experiments.devices.display import FrameDisplay
-from ruleshift.experiments.devices.instrument import Instrument
+from ruleshift.experiments.devices.instrument import Fault, Instrument
 from ruleshift.experiments.devices.ports import Port, open_port
 from ruleshift.experiments.rig_settings import Codes
 from ruleshift.participants.errors import RuleshiftError
@@ -28,36 +30,58 @@ CODES = {
     "resumed": 80,
     "other": 90,
 }
+_RETRY_S = 0.5
 _LOCAL = "[ports]\nIPv6 = disable\n[multicast]\nResolveScope = machine\nListenAddress = 127.0.0.1\n"
 
 
 class Senders:
-    """The port and the LSL outlet that rig.toml asks for."""
+    """The port and the LSL outlet that rig.toml asks for. A port that is lost is tried again until it is back."""
 
     def __init__(self, settings: Codes) -> None:
-        self._settings = settings
-        self._port: Port | None = None
+        self._settings, self._adapter = settings, Adapter(settings)
         self._outlet = None if settings.lsl == "off" else _outlet(settings.lsl == "local")
-        self.connect()
-
-    def connect(self) -> None:
-        if self._port is None and self._settings.device != "none":
-            self._port = open_port(self._settings.device, self._settings.port, self._settings.baud)
-            self._port.write(b"\0")
+        self._port: Port | None = None
+        self.error: str | None = None
+        """Why the port takes no codes now."""
+        self._closing = threading.Event()
+        self._reconnecting = threading.Thread(target=self._reconnect, daemon=True)
+        if settings.device != "none":
+            self._connect()
+        self._reconnecting.start()
 
     def send(self, code: int) -> None:
-        """0 lowers the lines after a code, and is no marker. A port that fails is dropped, and raises."""
-        try:
-            if self._port:
-                self._port.write(bytes([code]))
-        except OSError:
-            self.close()
-            raise
-        finally:
-            if self._outlet and code:
-                self._outlet.push_sample([code])
+        """0 lowers the lines after a code, and is no marker."""
+        if port := self._port:
+            try:
+                port.write(bytes([code]))
+            except OSError as error:
+                self._drop_port()
+                self.error = str(error)
+        if self._outlet and code:
+            self._outlet.push_sample([code])
 
     def close(self) -> None:
+        self._closing.set()
+        self._reconnecting.join()
+        self._drop_port()
+
+    def _reconnect(self) -> None:
+        while not self._closing.wait(_RETRY_S):
+            if self.error:
+                self._connect()
+
+    def _connect(self) -> None:
+        try:
+            self._adapter.check()
+            port = open_port(self._settings.device, self._settings.port, self._settings.baud)
+            port.write(b"\0")
+        except (RuleshiftError, OSError) as error:
+            self.error = str(error)
+        else:
+            self.error = None
+            self._port = port
+
+    def _drop_port(self) -> None:
         if port := self._port:
             self._port = None
             with suppress(OSError):
@@ -69,8 +93,8 @@ class Senders:
 class EventCodes(Instrument):
     def __init__(self, display: FrameDisplay, senders: Senders) -> None:
         self._display, self._senders = display, senders
-        self._raised = False
-        self._fault: str | None = None
+        self._frames_left = 0  # of the present code
+        self._has_worked = not senders.error  # a pilot can start without the port
 
     def start(self) -> None:
         self._display.on_flip.insert(0, self._flipped)
@@ -79,24 +103,24 @@ class EventCodes(Instrument):
     def finish(self) -> None:
         self._display.on_flip.remove(self._flipped)
 
-    def fault(self) -> str | None:
-        return self._fault
+    def fault(self) -> Fault | None:
+        if not (error := self._senders.error):
+            self._has_worked = True
+            return None
+        advice = "The recording gets no codes until its cable is back in. {pause} pauses, or goes on without them."
+        return Fault("port for event codes", error, advice, pauses=self._has_worked)
 
     def repair(self) -> None:
-        """The session goes on without the port, if need be."""
-        self._fault = None
-        try:
-            self._senders.connect()
-        except (RuleshiftError, OSError) as error:
-            self.journal.act("codes_off", error, f"Going on without event codes: {error}.")
+        self.journal.act("codes_off", self._senders.error, "Going on without event codes, until the port is back.")
 
     def _flipped(self, epoch: Epoch | None) -> None:
-        if epoch or self._raised:
-            self._raised = bool(epoch)
-            try:
-                self._senders.send(CODES.get(epoch.name, CODES["other"]) if epoch else 0)
-            except OSError as error:
-                self._fault = f"The port for event codes has failed: {error}."
+        if epoch:
+            self._senders.send(CODES.get(epoch.name, CODES["other"]))
+            self._frames_left = self._display.fewest_frames
+        elif self._frames_left:
+            self._frames_left -= 1
+            if not self._frames_left:
+                self._senders.send(0)
 
 
 def _outlet(local: bool) -> Any:

@@ -1,127 +1,141 @@
 """The experimenter's keys: pause, reward, calibrate, recentre and adjust. Each use is logged."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from itertools import cycle
+from collections.abc import Callable, Mapping
 
 from ruleshift.experiments.devices import Stopped
+from ruleshift.experiments.devices.dials import Dials
 from ruleshift.experiments.devices.display import PAGE_LIMIT_S, FrameDisplay
-from ruleshift.experiments.devices.instrument import Instrument
+from ruleshift.experiments.devices.faults import FaultWatch
+from ruleshift.experiments.devices.instrument import Fault, Instrument
 from ruleshift.experiments.devices.reward import Reward
 from ruleshift.experiments.gaze.calibration import Calibration
-from ruleshift.experiments.rig_settings import Controls
 from ruleshift.stimuli.scene import Scene
 
 
-@dataclass
-class Dial:
-    """A setting that can change during a session, by `step`, from one step up to `most`."""
-
-    name: str
-    step: float
-    most: float
-
-
 class Operator(Instrument):
-    """A pause, a calibration and a changed setting all wait for the attempt to end, so that none spoils a trial."""
+    """Decides when the next attempt may begin.
+
+    A pause, a calibration and a changed setting all wait for the attempt to end, so that none spoils a trial.
+    `keys` has the key of each control that this session has.
+    """
 
     def __init__(
         self,
         display: FrameDisplay,
-        keys: Controls,
-        answer_keys: Sequence[str],
-        dials: Sequence[Dial],
-        values: dict[str, float],
-        watched: Sequence[Instrument],
+        keys: Mapping[str, str],
+        watch: FaultWatch,
+        dials: Dials,
         reward: Reward | None,
         calibration: Calibration | None,
-        by_gaze: bool,
     ) -> None:
-        self._display, self._keys, self._watched = display, keys, watched
-        self._reward, self._calibration, self._by_gaze = reward, calibration, by_gaze
-        self._values, self._wanted = values, {dial.name: values[dial.name] for dial in dials}
-        self._dials = cycle([*dials, None])
-        self._dial: Dial | None = None
-        self._paused = self._calibrate = False
-        self._answer_keys, self._paused_for = answer_keys, ""
+        self._display, self._watch, self._dials = display, watch, dials
+        self._reward, self._calibration = reward, calibration
+        self._controls = {key: control for control, key in keys.items()}
+        self.paused = self.will_calibrate = False
+        self.calibration_problem: str | None = None
+        """Why the latest calibration failed, until the experimenter calibrates again or goes on."""
+        self._paused_by_calibration = False
 
     def start(self) -> None:
-        for row in self.journal.earlier_actions:
-            if row["action"] in self._wanted:
-                self._wanted[row["action"]] = float(row["value"])
         self._display.on_key.append(self._pressed)
+        self._watch.on_fault.append(self._failed)
 
     def finish(self) -> None:
         self._display.on_key.remove(self._pressed)
 
     def get_ready(self) -> None:
-        self._calibrate = self._calibration is not None
+        self.will_calibrate = self._calibration is not None
         self.before_attempt()
 
     def before_attempt(self) -> None:
         while True:
-            if faults := [fault for instrument in self._watched if (fault := instrument.fault())]:
-                self._pause("fault", " ".join(faults), f"{' '.join(faults)} {self._keys.pause.upper()} tries again.")
-            if self._calibrate and self._calibration:
-                self._run(self._calibration)
-            elif self._held:
-                self._wait()
-                for instrument in self._watched if faults else ():
-                    instrument.repair()
+            if self._calibration and self._can_calibrate():
+                self._calibrate(self._calibration)
+            elif self._is_held():
+                self._wait("pause", lambda: self._is_held() and not self._can_calibrate())
+            elif self._is_rewarding():
+                self._wait("reward_wait", lambda: self._is_rewarding() and not self._is_held())
             else:
                 break
-        self._values.update(self._wanted)
+        self._dials.apply()
 
-    @property
-    def _held(self) -> bool:
-        return self._paused or bool(self._by_gaze and self._calibration and self._calibration.eye.silent)
+    def after_last_attempt(self) -> None:
+        if self._is_rewarding():
+            self._wait("reward_wait", self._is_rewarding)
 
-    def _wait(self) -> None:
-        for _ in self._display.frames(Scene("pause"), PAGE_LIMIT_S):
+    def _is_held(self) -> bool:
+        return self.paused or any(fault.holds for fault in self._watch.faults.values())
+
+    def _is_rewarding(self) -> bool:
+        return bool(self._reward and self._reward.is_busy)
+
+    def _needs_repair(self) -> bool:
+        return any(fault.pauses and fault.holds for fault in self._watch.faults.values())
+
+    def _can_calibrate(self) -> bool:
+        """Not while the pump is out, since the animal would work for nothing."""
+        return self.will_calibrate and not self._needs_repair()
+
+    def _wait(self, epoch: str, goes_on: Callable[[], bool]) -> None:
+        for _ in self._display.frames(Scene(epoch), PAGE_LIMIT_S):
             self._display.relax()
-            if self._calibrate or not self._held:
+            if not goes_on():
                 return
         raise Stopped("unattended")
 
-    def _run(self, calibration: Calibration) -> None:
-        def pressed() -> bool:
-            was, self._calibrate = self._calibrate, False
-            return was
+    def _calibrate(self, calibration: Calibration) -> None:
+        was_paused = self.paused
 
-        pressed()
-        if problem := calibration.run(pressed):
-            choices = f"{self._keys.calibrate.upper()} calibrates again, and {self._keys.pause.upper()} goes on."
-            self._pause("calibration_failed", problem, f"{problem} {choices}")
-        elif self._paused and self._paused_for == "calibration_failed":
-            self._pressed(self._keys.pause)
+        def is_cancelled() -> bool:
+            was_pressed, self.will_calibrate = self.will_calibrate, False
+            return was_pressed or (self.paused and not was_paused) or self._needs_repair()
 
-    def _pause(self, action: str, value: str, say: str) -> None:
-        self.journal.act(action, value, say)
-        if not self._paused:
-            self._pressed(self._keys.pause)
-            self._paused_for = action
+        self.will_calibrate, self.calibration_problem = False, None
+        self.calibration_problem = calibration.run(is_cancelled)
+        if problem := self.calibration_problem:
+            self.journal.act("calibration_failed", problem, problem)
+            self._paused_by_calibration |= not self.paused
+            self._pause()
+        elif self._paused_by_calibration:
+            self._go_on()
+
+    def _failed(self, fault: Fault) -> None:
+        if self._reward and fault.closes_valve:
+            self._reward.interrupt()
+        if fault.pauses:
+            self._paused_by_calibration = False
+            self._pause()
+
+    def _pause(self) -> None:
+        if not self.paused:
+            self.paused = True
+            self.journal.act("pause", say="Paused.")
+
+    def _go_on(self) -> None:
+        if self.paused:
+            self.journal.act("continue", say="Going on.")
+        self.paused = self._paused_by_calibration = False
+        self.calibration_problem = None
+        self._watch.repair()
 
     def _pressed(self, key: str) -> None:
-        keys, act = self._keys, self.journal.act
-        if key in self._answer_keys:
-            return
-        if key == keys.pause:
-            self._paused, self._paused_for = not self._paused, ""
-            act("pause" if self._paused else "continue", say="Paused." if self._paused else "Going on.")
-        elif key == keys.reward and self._reward:
-            self._reward.give("manual_reward")
-        elif key == keys.calibrate and self._calibration:
-            self._calibrate = True
-        elif key == keys.recentre and self._calibration:
+        control = self._controls.get(key)
+        if control == "pause":
+            if self._reward:
+                self._reward.interrupt()
+            if self.paused or self._needs_repair():
+                self._go_on()
+            else:
+                self._pause()
+        elif control == "reward" and self._reward:
+            self._reward.give_by_hand()
+        elif control == "calibrate":
+            self.will_calibrate = True
+        elif control == "recentre" and self._calibration:
             self._calibration.recentre()
-        elif key == keys.adjust and self._wanted:
-            self._dial = next(self._dials)
-            name = self._dial and self._dial.name
-            act("adjusting", name, f"Adjusting {name}, now {self._wanted[name]:g}." if name else "Adjusting nothing.")
-        elif key in (keys.less, keys.more) and (dial := self._dial):
-            value = round(self._wanted[dial.name] + (dial.step if key == keys.more else -dial.step), 6)
-            if value > 0 and (value <= dial.most or key == keys.less):
-                self._wanted[dial.name], self.journal.log.record["adjusted"] = value, True
-            act(
-                dial.name, self._wanted[dial.name], f"{dial.name} is {self._wanted[dial.name]:g} from the next attempt."
-            )
+        elif control == "undo_recentre" and self._calibration:
+            self._calibration.undo_recentre()
+        elif control == "adjust":
+            self._dials.pick_next()
+        elif control in ("less", "more"):
+            self._dials.turn(up=control == "more")

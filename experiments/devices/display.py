@@ -1,5 +1,6 @@
 """Epochs as whole frames of a real screen, with the experimenter's keys heard on every one."""
 
+import math
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import product, takewhile
@@ -9,6 +10,7 @@ from ruleshift.experiments.devices import Epoch, Stopped
 from ruleshift.stimuli.scene import Item, Patch, Scene, Text
 
 PAGE_LIMIT_S = 3600.0  # a page that nobody leaves ends the session
+_SHORTEST_EPOCH_S = 0.008  # so that a recorder at 250 Hz gets two samples of its event code
 _REPLY_SHOWN = 500  # characters; a longer reply scrolls
 
 
@@ -20,6 +22,8 @@ class Press(NamedTuple):
 class Surface(Protocol):
     """What this module needs of `stimuli.window.Window`."""
 
+    @property
+    def focused(self) -> bool: ...
     def prepare(self, items: Iterable[Item]) -> list[Item]: ...
     def forget(self, item: Item) -> None: ...
     def flip(self, items: Iterable[Item]) -> float: ...
@@ -46,6 +50,8 @@ class FrameDisplay:
     ) -> None:
         self.epochs: list[Epoch] = []
         self.frame_s = 1 / refresh_hz
+        self.fewest_frames = math.ceil(_SHORTEST_EPOCH_S * refresh_hz)
+        """Of an epoch, and of its event code."""
         self.stop_reason: str | None = None
         """Set this, from a signal handler for instance, to stop the session at the next frame."""
         self.on_flip: list[Callable[[Epoch | None], None]] = []
@@ -57,6 +63,7 @@ class FrameDisplay:
         self.window, self._presses, self._by_clock, self._patches = window, presses, by_clock, list(patches)
         self._zero_s = window.flip(())
         self._counting = False
+        self._scene, self._frames_shown = Scene(""), self.fewest_frames
         self._turn = 0.0
         self._window_lead_s: float | None = None
 
@@ -69,10 +76,19 @@ class FrameDisplay:
         """Frames that go by before the next flip are not dropped ones."""
         self._counting = False
 
-    def set_time(self, time_s: float) -> None:
-        """Move the session's clock, so that it now reads `time_s`."""
-        self._zero_s, self.now_s = self.window.clock() - time_s, time_s
+    def time_s(self) -> float:
+        return self.window.clock() - self._zero_s
+
+    def move_clock(self, seconds: float) -> None:
+        self._zero_s -= seconds
+        self.now_s = self.time_s()
         self.relax()
+
+    def clear(self) -> None:
+        self.relax()
+        self._open(Scene("end"))
+        for _ in range(self.fewest_frames):  # until its event code is over
+            self._flip(())
 
     def lead_s(self) -> float:
         """The session's clock less `time.perf_counter()`, which all processes share. The two can drift apart."""
@@ -87,11 +103,12 @@ class FrameDisplay:
         A dropped frame counts as shown, so the epoch keeps its length.
         """
         count = max(1, round(seconds / self.frame_s))
-        self._patches.reverse()
-        self._flip(scene.items, opens=scene.name)
+        self._stop_if_told()
+        self._open(scene)
         onset_s = self.now_s
         yield self._listen()
         while round((self.now_s - onset_s) / self.frame_s) + 1 < count:
+            self._stop_if_told()
             self._flip(scene.items)
             yield self._listen()
 
@@ -124,6 +141,7 @@ class FrameDisplay:
                         self.window.forget(shown)
                     shown = line
                 self.relax()
+                self._stop_if_told()
                 self._flip((*scene.items, line))
                 self._listen(typing=True)
                 typed, enter, _ = self.window.take_typed().replace("\n", "\r").partition("\r")
@@ -138,16 +156,26 @@ class FrameDisplay:
             keep(reply)
             self.relax()
 
-    def _flip(self, items: Iterable[Item], opens: str | None = None) -> None:
+    def _stop_if_told(self) -> None:
         if self.stop_reason:
             raise Stopped(self.stop_reason)
+
+    def _open(self, scene: Scene) -> None:
+        while self._frames_shown < self.fewest_frames:
+            self._flip(self._scene.items)
+        self._scene, self._frames_shown = scene, 0
+        self._patches.reverse()
+        self._flip(scene.items, opens=scene.name)
+
+    def _flip(self, items: Iterable[Item], opens: str | None = None) -> None:
+        self._frames_shown += 1
         if self._by_clock:
             self._turn = max(self._turn + self.frame_s, time.perf_counter())
             time.sleep(max(0, self._turn - time.perf_counter()))
         before_s, self.now_s = self.now_s, self.window.flip((*items, *self._patches[:1])) - self._zero_s
         if opens is not None:
             self.epochs.append(Epoch(opens, self.now_s))
-        if self._counting:
+        if self._counting and self.epochs:
             self.epochs[-1].dropped_frames += max(0, round((self.now_s - before_s) / self.frame_s) - 1)
         self._counting = True
         for listener in self.on_flip:

@@ -1,30 +1,16 @@
 """Opening the tracker, the pump and the senders of event codes, and joining them to a display."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from typing import Any
 
-from ruleshift.experiments.devices import Responder, checks
+from ruleshift.experiments.devices import checks
 from ruleshift.experiments.devices.checks import Finding
-from ruleshift.experiments.devices.codes import EventCodes, Senders
-from ruleshift.experiments.devices.controls import Dial, Operator
-from ruleshift.experiments.devices.display import FrameDisplay
-from ruleshift.experiments.devices.instrument import Instrument
-from ruleshift.experiments.devices.keyboard import KeyboardResponder
+from ruleshift.experiments.devices.codes import Senders
 from ruleshift.experiments.devices.process import DeviceProcess
 from ruleshift.experiments.devices.pump import PumpProcess
-from ruleshift.experiments.devices.reward import Reward
-from ruleshift.experiments.gaze.calibration import Calibration
-from ruleshift.experiments.gaze.eye import Eye
-from ruleshift.experiments.gaze.responder import GazeResponder
-from ruleshift.experiments.gaze.viewer import DataViewer
-from ruleshift.experiments.screens import Screens
-from ruleshift.experiments.session import Rig
-from ruleshift.experiments.settings import MAX_REWARD_ML
 from ruleshift.experiments.study import Study
 from ruleshift.participants.errors import RuleshiftError
-from ruleshift.stimuli.geometry import Geometry
 
 _FETCH_LIMIT_S = 900.0
 _TRACKER_FIXES = {
@@ -73,54 +59,25 @@ def open_equipment(study: Study, findings: list[Finding], say: Callable[[str], N
             findings.append(Finding("reward", "warning" if optional else "failed", problems[0]))
         elif study.settings.reward.in_use:
             with checking("reward", "Check its cable, your right to use the port, and [pump] in rig.toml."):
-                stack.callback((pump := PumpProcess(rig.pump)).close)
+                stack.callback(_close_pump, pump := PumpProcess(rig.pump), say)
                 pump.wait_for("ready")
                 findings.append(Finding("reward", "ok", f"The pump on {rig.pump.port} is off."))
+                findings += checks.reward_timing(study)
                 equipment.pump = pump
         if ways := [rig.codes.port] * (rig.codes.device != "none") + ["LSL"] * (rig.codes.lsl != "off"):
             with checking("event codes", "Check the cable, your right to use the port, and [codes] in rig.toml."):
                 equipment.senders = Senders(rig.codes)
                 stack.callback(equipment.senders.close)
+                if equipment.senders.error:
+                    raise RuleshiftError(equipment.senders.error)
                 findings.append(Finding("event codes", "ok", f"They go to {' and '.join(ways)}."))
         yield equipment
 
 
-def assemble(
-    study: Study,
-    screens: Screens,
-    display: FrameDisplay,
-    geometry: Geometry,
-    equipment: Equipment,
-    quality: dict[str, Any],
-    say: Callable[[str], None],
-) -> Rig:
-    settings, places, by_gaze = study.settings, screens.places, study.settings.response == "gaze"
-    values = settings.gaze.model_dump() | settings.reward.model_dump()
-    responder: Responder = KeyboardResponder(display, settings.keys.names)
-    before: list[Instrument] = []
-    after: list[Instrument] = []
-    dials: list[Dial] = []
-    reward = calibration = None
-    if by_gaze:
-        widest, cross = checks.widest_windows_deg(places, settings.gaze.fixation_window_deg)
-        dials += [Dial("hold_s", 0.05, 10), Dial("window_deg", 0.5, widest), Dial("fixation_window_deg", 0.5, cross)]
-    if settings.reward.in_use and (equipment.pump or by_gaze):
-        after.append(reward := Reward(display, settings.reward, values, equipment.pump))
-        dials.append(Dial("correct_ml", round(settings.reward.correct_ml / 10, 3) or 0.01, MAX_REWARD_ML))
-    if equipment.senders:
-        after.append(EventCodes(display, equipment.senders))
-    if equipment.tracker:
-        eye = Eye(display, equipment.tracker, geometry, places, values, settings.gaze.blink_s)
-        on_host = study.rig.tracker.model == "eyelink"
-        calibration = Calibration(display, eye, settings.gaze, screens.calibration, on_host, reward)
-        before.append(eye)
-        if by_gaze:
-            before.append(responder := GazeResponder(display, eye, places, settings.gaze, values))
-        if on_host:
-            after.append(DataViewer(display, eye, places, values))
-    taken: Sequence[str] = () if by_gaze else settings.keys.names
-    operator = Operator(display, study.rig.controls, taken, dials, values, after, reward, calibration, by_gaze)
-    return Rig(display, responder, quality, [*before, operator, *after], say)
+def _close_pump(pump: PumpProcess, say: Callable[[str], None]) -> None:
+    pump.close()
+    if pump.not_off:
+        say(f"THE PUMP MAY STILL BE RUNNING. Turn it off by hand. It could not be reached: {pump.not_off}.")
 
 
 def _tracker(study: Study) -> DeviceProcess:

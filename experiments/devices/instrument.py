@@ -1,10 +1,22 @@
 """Devices that accompany the trial loop without being part of it: gaze, reward, event codes, the controls."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any, Protocol
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple, Protocol
 
 from ruleshift.participants.log import SessionLog
 from ruleshift.participants.rows import Row
+
+
+class Fault(NamedTuple):
+    device: str
+    cause: str
+    advice: str
+    """What to do. `{pause}` and the like stand for the experimenter's keys."""
+    pauses: bool = False
+    """Whether the session pauses when the fault begins."""
+    holds: bool = False
+    """Whether no attempt can begin while it lasts."""
+    closes_valve: bool = True
 
 
 class Journal(Protocol):
@@ -12,6 +24,10 @@ class Journal(Protocol):
 
     log: SessionLog
     attempts: int
+    known: dict[str, Any]
+    """The cells with which the latest attempt began."""
+    say: Callable[[str], None]
+    """Tells the experimenter."""
     earlier_rows: list[Row]
     earlier_actions: list[Row]
     """These two are empty unless the session is resumed."""
@@ -40,8 +56,11 @@ class Instrument:
         """Its part of the row that is about to be written."""
         return {}
 
-    def fault(self) -> str | None:
-        """What has broken, if the session should pause for it."""
+    def after_last_attempt(self) -> None:
+        """The script has run its course. May wait."""
+
+    def fault(self) -> Fault | None:
+        """What is broken now. It is asked after every flip, so it must be quick."""
         return None
 
     def repair(self) -> None:

@@ -1,77 +1,118 @@
 """The pump or valve. Its driver times rewards in its own process, and either side turns it off if the other dies."""
 
+import math
+import threading
 import time
-from contextlib import closing, suppress
+from contextlib import closing
 from typing import Any
 
-from ruleshift.experiments.devices.ports import open_port
+from ruleshift.experiments.devices.adapters import Adapter
+from ruleshift.experiments.devices.dispensers import open_dispenser
 from ruleshift.experiments.devices.process import DeviceProcess, Message
 from ruleshift.experiments.rig_settings import Pump
 from ruleshift.participants.errors import RuleshiftError
 
 _OVERDUE_S = 1.0
+_TURN_OFF_LIMIT_S = 3.0  # Windows can hold a COM port for a moment after its process has died
 
 
 class PumpProcess(DeviceProcess):
+    """Gives one reward at a time. The driver answers each with the message `flowed`, which has the ml."""
+
     def __init__(self, settings: Pump) -> None:
-        self._settings, self._asked, self._off_by, self._closed = settings, 0, 0.0, False
+        self._settings, self._adapter = settings, Adapter(settings)
+        self._answer_by_s = math.inf
+        self._closed = False
+        self._turning_off: threading.Thread | None = None
+        self.not_off: str | None = None
+        """Why the pump may still be running, if its driver failed during a reward and it could not be turned off."""
         super().__init__(f"{__name__}:PumpDriver", **settings.model_dump())
 
     def give(self, ml: float) -> None:
-        self._asked += 1
-        self._off_by = max(self._off_by, time.perf_counter()) + ml / self._settings.ml_per_s
-        self.send("give", ml, self._asked)
+        self._answer_by_s = time.perf_counter() + ml / self._settings.ml_per_s + _OVERDUE_S
+        self.send("give", ml)
+
+    def stop(self) -> None:
+        """Cut the present reward short."""
+        if self._answer_by_s < math.inf:
+            self._answer_by_s = min(self._answer_by_s, time.perf_counter() + _OVERDUE_S)
+        self.send("stop")
 
     def take(self) -> list[Message]:
         """Call this often: it is what notices a driver that has died or hangs."""
         messages = super().take()
-        if self.latest.get("given", 0) < self._asked and time.perf_counter() > self._off_by + _OVERDUE_S:
+        if any(kind in ("flowed", "off") for kind, _ in messages):
+            self._answer_by_s = math.inf
+        if time.perf_counter() > self._answer_by_s:
             self.latest.setdefault("error", "its driver does not answer")
-        if self.error and not self._closed:
-            self.close(limit_s=0)
+        if self.error:
+            self._end_driver(limit_s=0)
         return messages
 
     def restart(self) -> None:
+        try:
+            self._adapter.check()
+        except RuleshiftError as error:
+            self.latest["error"] = str(error)
+            return
         super().restart()
-        self._asked, self._closed = 0, False
+        self._answer_by_s, self._closed, self.not_off = math.inf, False, None
 
-    def close(self, limit_s: float = 2) -> None:
-        if not self._closed:
-            self._closed = True
-            super().close(limit_s)
-            if "off" not in self.latest:
-                with suppress(RuleshiftError, OSError):
-                    PumpDriver(None, **self._settings.model_dump()).shut()
+    def close(self, limit_s: float = 3) -> None:
+        self._end_driver(limit_s)
+        if self._turning_off:
+            self._turning_off.join()
+
+    def _end_driver(self, limit_s: float) -> None:
+        if self._closed:
+            return
+        self._closed = True
+        super().close(limit_s)
+        if self._answer_by_s < math.inf:
+            self._turning_off = threading.Thread(target=self._turn_off)  # the screen goes on meanwhile
+            self._turning_off.start()
+
+    def _turn_off(self) -> None:
+        deadline = time.monotonic() + _TURN_OFF_LIMIT_S
+        while time.monotonic() < deadline:
+            try:
+                self._adapter.check()
+                with closing(open_dispenser(self._settings)) as dispenser:
+                    dispenser.turn_off()
+            except (RuleshiftError, OSError) as error:
+                self.not_off = str(error)
+                time.sleep(0.05)
+            else:
+                self.not_off = None
+                return
 
 
 class PumpDriver:
-    """A reward that is asked for during another lengthens it."""
+    """Whatever it is asked, it gives no pulse longer than `longest_pulse_s`."""
 
-    def __init__(self, link: Any, on: list[int], off: list[int], ml_per_s: float, **port: Any) -> None:
-        self._link, self._port = link, open_port(**port)
-        self._on, self._off, self._ml_per_s, self._number = bytes(on), bytes(off), ml_per_s, 0
-        self._until: float | None = None
-        self._port.write(self._off)
+    def __init__(self, link: Any, **settings: Any) -> None:
+        self._link, self._settings = link, Pump(**settings)
+        self._stop_by_s: float | None = None
+        self._dispenser = open_dispenser(self._settings)
+        self._dispenser.prepare()
 
-    def give(self, ml: float, number: int) -> None:
-        if self._until is None:
-            self._port.write(self._on)
-            self._until = time.perf_counter()
-        self._until, self._number = self._until + ml / self._ml_per_s, number
+    def give(self, ml: float) -> None:
+        if self._stop_by_s is not None:
+            raise RuleshiftError("it was asked for a reward during another")
+        self._dispenser.start(ml)
+        self._stop_by_s = time.perf_counter() + self._settings.longest_pulse_s
 
     def poll(self) -> None:
-        if self._until is not None and time.perf_counter() >= self._until:
+        is_flowing = self._dispenser.is_flowing()
+        if self._stop_by_s is not None and (not is_flowing or time.perf_counter() >= self._stop_by_s):
             self.stop()
 
     def stop(self) -> None:
-        self._port.write(self._off)
-        self._until = None
-        self._link.send("given", self._number)
-
-    def shut(self) -> None:
-        with closing(self._port):
-            self._port.write(self._off)
+        if self._stop_by_s is not None:
+            self._stop_by_s = None
+            self._link.send("flowed", round(self._dispenser.stop(), 6))
 
     def close(self) -> None:
-        self.shut()
+        with closing(self._dispenser):
+            self._dispenser.turn_off()
         self._link.send("off")

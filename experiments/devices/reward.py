@@ -1,87 +1,203 @@
-"""Reward: what is given when, and the session's account of it in ml."""
+"""Reward: what is given when, within the limits that keep an animal safe."""
 
 from collections.abc import Mapping
 from contextlib import suppress
-from typing import Any
+from typing import Any, NamedTuple
 
 from ruleshift.experiments.devices import Epoch, Stopped
 from ruleshift.experiments.devices.display import FrameDisplay
-from ruleshift.experiments.devices.instrument import Instrument
+from ruleshift.experiments.devices.instrument import Fault, Instrument
 from ruleshift.experiments.devices.pump import PumpProcess
+from ruleshift.experiments.rig_settings import Pump
 from ruleshift.experiments.settings import RewardSettings
+from ruleshift.participants import fluid
 from ruleshift.participants.errors import RuleshiftError
-from ruleshift.participants.rows import total_reward
+
+_LAST_ANSWER_S = 2.0
+
+
+class _Drop(NamedTuple):
+    """A reward that is on disk as commanded."""
+
+    ml: float
+    logged_as: str
+    """The action that will say how much of it was delivered."""
 
 
 class Reward(Instrument):
     """Rewards a correct answer at the first flip of its feedback.
 
-    Every reward is on disk before the pump starts, so the total is never too low, whenever the session dies.
+    The pump gives one reward at a time, and rests after each. A reward that the animal has earned waits for the
+    pump, and one by hand is refused, so none pile up. Each is on disk before the pump starts, so the cap holds
+    whenever the session dies. `participants.fluid` describes the account.
     """
 
     columns = ("reward_ml",)
 
     def __init__(
-        self, display: FrameDisplay, amounts: RewardSettings, dials: Mapping[str, float], pump: PumpProcess | None
+        self,
+        display: FrameDisplay,
+        amounts: RewardSettings,
+        dials: Mapping[str, float],
+        pump: PumpProcess | None,
+        pump_settings: Pump,
     ) -> None:
-        self._display, self._amounts, self._dials, self._pump = display, amounts, dials, pump
-        self.total_ml = self._promised_ml = self._due_ml = 0.0
+        self._display, self._amounts, self._dials = display, amounts, dials
+        self._pump, self._pump_settings = pump, pump_settings
+        self._promised_ml = 0.0  # for the present attempt, if its answer is correct
+        self._earned: _Drop | None = None  # waits for its feedback
+        self._next: _Drop | None = None  # waits for the pump
+        self._flowing: _Drop | None = None
+        self._rest_until_s = 0.0
+        self._failure = ""
+        self.session, self.today = fluid.Account(), fluid.Account()
 
     def start(self) -> None:
-        self.total_ml = total_reward(self.journal.earlier_rows, self.journal.earlier_actions)
+        self.session = fluid.Account.of(self.journal.earlier_rows, self.journal.earlier_actions)
+        self.today = fluid.account_of_today(self.journal.log.path.parent)
+        earlier_ml = round(self.today.at_most_ml, 6)
+        say = f"{earlier_ml:g} ml of today's cap, {self._amounts.cap_ml:g} ml, are used." if earlier_ml else ""
+        self._log(fluid.EARLIER_TODAY, earlier_ml, say, sync=True)
         self._display.on_flip.append(self._flipped)
+
+    @property
+    def is_busy(self) -> bool:
+        """Whether a reward flows, or is about to."""
+        return bool(self._flowing or self._next)
+
+    @property
+    def is_backed_up(self) -> bool:
+        """Whether a reward waits for the pump."""
+        return bool(self._next)
+
+    @property
+    def figures(self) -> dict[str, float]:
+        delivered_ml, today_ml = round(self.session.delivered_ml, 6), round(self.today.at_most_ml, 6)
+        return {"delivered_ml": delivered_ml, "today_ml": today_ml, "cap_ml": self._amounts.cap_ml}
 
     def before_attempt(self) -> None:
         """A trial that could not be rewarded is not begun."""
+        if self._earned:
+            self._withhold(self._earned, "No reward: the script showed no scene named 'correct'.")
+            self._earned = None
         if not self._fits(self._dials["correct_ml"]):
             raise Stopped("reward_cap")
         self._promised_ml = self._dials["correct_ml"]
 
     def cells(self, row: Mapping[str, Any]) -> Mapping[str, object]:
-        self._due_ml, self._promised_ml = self._promised_ml * (row["outcome"] == "correct" and not self.fault()), 0
-        self.total_ml += self._due_ml
-        return {"reward_ml": self._due_ml}
+        ml = self._promised_ml if row["outcome"] == "correct" else 0.0
+        self._promised_ml = 0.0
+        if ml:
+            self._earned = _Drop(ml, fluid.DELIVERED)
+            for account in (self.session, self.today):
+                account.add_row({"attempt": str(self.journal.attempts), "reward_ml": str(ml)})
+        return {"reward_ml": ml}
 
-    def give(self, action: str) -> None:
-        """One of the `EXTRA_REWARDS`."""
-        if not (ml := getattr(self._amounts, action.replace("reward", "ml"))):
-            return
-        if (fault := self.fault()) or not self._fits(ml):
-            reason = fault or f"It would pass the cap of {self._amounts.cap_ml:g} ml."
-            self.journal.act("reward_refused", ml, f"No reward. {reason}")
-            return
-        self.total_ml += ml
-        self.journal.act(action, ml, f"Reward: {ml:g} ml, and {self.total_ml:.2f} ml in all.", sync=True)
-        self._run(ml)
+    def give_by_hand(self) -> None:
+        is_resting = self.is_busy or bool(self._earned) or self._display.now_s < self._rest_until_s
+        self._give_extra("manual_reward", self._amounts.manual_ml, can_take_it=not is_resting)
 
-    def fault(self) -> str | None:
-        if self._pump:
-            self._pump.take()
-            if self._pump.error:
-                return f"The pump has failed: {self._pump.error}. Check that it is off."
-        return None
+    def give_for_target(self) -> None:
+        self._give_extra("calibration_reward", self._amounts.calibration_ml, can_take_it=not self._next)
+
+    def interrupt(self) -> None:
+        """Close the valve now, and drop a reward that waits for the pump."""
+        if self._pump and self._flowing:
+            self._pump.stop()
+        if drop := self._next:
+            self._next = None
+            self._withhold(drop)
+
+    def fault(self) -> Fault | None:
+        if not self._pump:
+            is_expected = self._pump_settings.device != "none"  # only a pilot gets this far
+            return Fault("pump", "it could not be started", "No reward is given.") if is_expected else None
+        if not self._failure:
+            return None
+        if not self._pump.error:
+            advice = "It is being started again."
+        elif self._pump.not_off:
+            advice = "It may still be running: turn it off by hand. Then {pause} tries it again."
+        else:
+            advice = "Mend it, and {pause} tries it again."
+        return Fault("pump", self._failure, advice, pauses=True, holds=True)
 
     def repair(self) -> None:
         if self._pump and self._pump.error:
             self._pump.restart()
-            with suppress(RuleshiftError):  # `fault` will say so
-                self._pump.wait_for("ready", 10)
 
     def finish(self) -> None:
-        if self._pump:
-            self._pump.send("stop")
-        self.journal.log.record["reward_ml"] = round(self.total_ml, 6)
+        self._display.on_flip.remove(self._flipped)
+        try:
+            self.interrupt()
+            if self._earned:
+                self._withhold(self._earned)
+            if self._pump and self._flowing:
+                with suppress(RuleshiftError):  # then it stays unconfirmed
+                    self._pump.wait_for("flowed", _LAST_ANSWER_S)
+                self._hear_the_pump()
+        finally:
+            self.journal.log.record |= self.session.totals() | {"reward_today_ml": round(self.today.delivered_ml, 6)}
+
+    def _give_extra(self, action: str, ml: float, can_take_it: bool) -> None:
+        if not ml:
+            return
+        if self._failure:
+            self._log("reward_refused", ml, "No reward: the pump has failed.")
+        elif not can_take_it:
+            self._log("reward_refused", ml, "No reward: the pump is giving one, or resting after it.")
+        elif not self._fits(ml):
+            self._log("reward_refused", ml, f"No reward: it would pass today's cap of {self._amounts.cap_ml:g} ml.")
+        else:
+            self._log(action, ml, sync=True)
+            self._next = _Drop(ml, fluid.EXTRA_DELIVERED)
+            self._start_next()
 
     def _fits(self, ml: float) -> bool:
-        return round(self.total_ml + self._promised_ml + ml, 6) <= self._amounts.cap_ml
+        return not self._pump or fluid.fits(self.today, self._promised_ml + ml, self._amounts.cap_ml)
 
     def _flipped(self, epoch: Epoch | None) -> None:
-        if self._pump:
-            self._pump.take()
-        if epoch and epoch.name == "correct" and self._due_ml:
-            self._run(self._due_ml)
-            self._due_ml = 0
+        self._hear_the_pump()
+        if epoch and epoch.name == "correct" and self._earned:
+            self._next, self._earned = self._earned, None
+        elif epoch and epoch.name == "end":
+            self.interrupt()
+        self._start_next()
 
-    def _run(self, ml: float) -> None:
-        if self._pump:
-            self._pump.give(ml)
+    def _start_next(self) -> None:
+        if not (drop := self._next):
+            return
+        if not self._pump or self._failure:
+            self._next = None
+            self._withhold(drop)
+        elif not self._flowing and self._display.now_s >= self._rest_until_s:
+            self._flowing, self._next = drop, None
+            self._pump.give(drop.ml)
+
+    def _hear_the_pump(self) -> None:
+        if not self._pump:
+            return
+        self._pump.take()
+        flowed_ml = self._pump.latest.pop("flowed", None)
+        if flowed_ml is not None or self._failure:  # a failed valve may be open until it is restarted
+            self._rest_until_s = self._display.time_s() + self._pump_settings.rest_s
+        if self._pump.error or "ready" in self._pump.latest:  # otherwise it is being started again
+            self._failure = self._pump.error or ""
+        if (drop := self._flowing) and (flowed_ml is not None or self._failure):
+            self._flowing = None
+            if flowed_ml is not None:
+                self._settle(drop, flowed_ml)
+
+    def _settle(self, drop: _Drop, flowed_ml: float) -> None:
+        say = f"Reward: {flowed_ml:.3g} ml, and {self.session.delivered_ml + flowed_ml:.2f} ml in this session."
+        self._log(drop.logged_as, flowed_ml, say if drop.logged_as == fluid.EXTRA_DELIVERED else "")
+        if (rest_ml := round(drop.ml - flowed_ml, 6)) > 0:
+            self._log(fluid.WITHHELD, rest_ml)
+
+    def _withhold(self, drop: _Drop, say: str = "") -> None:
+        self._log(fluid.WITHHELD, drop.ml, say)
+
+    def _log(self, action: str, ml: float, say: str = "", *, sync: bool = False) -> None:
+        for account in (self.session, self.today):
+            account.add_action({"attempt": str(self.journal.attempts), "action": action, "value": str(ml)})
+        self.journal.act(action, ml, say, sync=sync)

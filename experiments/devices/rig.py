@@ -4,8 +4,9 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from ruleshift.experiments.devices import checks
+from ruleshift.experiments.devices.assembly import assemble
 from ruleshift.experiments.devices.checks import Finding
-from ruleshift.experiments.devices.equipment import Equipment, assemble, open_equipment
+from ruleshift.experiments.devices.equipment import Equipment, open_equipment
 from ruleshift.experiments.gaze.calibration import targets
 from ruleshift.experiments.screens import Screens
 from ruleshift.experiments.session import Rig

@@ -16,8 +16,14 @@ class VirtualRig:
         self._hold_s = hold_s
         self.now_s = 0.0
 
-    def set_time(self, time_s: float) -> None:
-        self.now_s = time_s
+    def time_s(self) -> float:
+        return self.now_s
+
+    def move_clock(self, seconds: float) -> None:
+        self.now_s += seconds
+
+    def clear(self) -> None:
+        pass
 
     def prepare(self, items: Iterable[Item]) -> None:
         pass

@@ -10,6 +10,7 @@ from ruleshift.experiments.devices.reward import Reward
 from ruleshift.experiments.gaze.eye import Eye
 from ruleshift.experiments.gaze.holds import Place
 from ruleshift.experiments.gaze.mapping import Mapping
+from ruleshift.experiments.rig_settings import Tracker
 from ruleshift.experiments.settings import Gaze
 from ruleshift.stimuli.scene import Picture, Scene
 from ruleshift.stimuli.shapes import Target
@@ -32,62 +33,109 @@ def targets(reach_deg: float) -> list[Picture]:
 
 
 class Calibration:
-    """With `on_host`, the tracker calibrates itself on our targets, so that its own file has true gaze too."""
+    """An EyeLink calibrates itself on our targets, so that its own file has true gaze too."""
 
     def __init__(
-        self, display: FrameDisplay, eye: Eye, settings: Gaze, page: Scene, on_host: bool, reward: Reward | None
+        self, display: FrameDisplay, eye: Eye, settings: Gaze, tracker: Tracker, page: Scene, reward: Reward | None
     ) -> None:
         self.eye, self._display, self._settings, self._page = eye, display, settings, page
-        self._on_host, self._rewards, self._targets = on_host, reward, targets(settings.calibration_deg)
+        self._on_host, self._max_shift_deg = tracker.model == "eyelink", tracker.max_recentre_deg
+        self._rewards, self._targets = reward, targets(settings.calibration_deg)
+        self._places = [(target.x_deg, target.y_deg) for target in self._targets]
+        self._earlier_shifts: list[Place] = []
+        self.stage: tuple[str, str] | None = None
+        """While it runs: the stage's name, and what the experimenter can do. `{calibrate}` stands for that key."""
 
     def run(self, cancelled: Callable[[], bool]) -> str | None:
         """Calibrate, then validate on fresh fixations. Returns the problem, if there is one.
 
-        `cancelled` tells whether the calibration key has been pressed since it was last asked.
+        `cancelled` tells whether to give up, as when the calibration key has been pressed since it was last asked.
         """
-        self._cancelled, journal, geometry = cancelled, self.eye.journal, self.eye.mapping.geometry
-        if problem := self.eye.connect(cancelled):
-            return problem
+        self._cancelled, self.stage = cancelled, ("Starting the tracker", "{calibrate} cancels that.")
+        try:
+            return self.eye.connect(cancelled) or self._calibrate_and_validate()
+        finally:
+            self.stage = None
+            self.eye.note_what_is_recorded()
+            self._display.relax()
+
+    def recentre(self) -> None:
+        """Take the present gaze for the cross's place."""
+        act = self.eye.journal.act
+        on_cross = self._display.epochs and self._display.epochs[-1].name == "fixation"
+        if not (raw := self.eye.resting(_ACCEPTED_S, self._display.now_s) if on_cross else None):
+            act("recentre_refused", say="Not recentred: the cross must be shown, and the eye seen.")
+            return
+        x, y = self.eye.mapping._replace(shift_deg=(0, 0))(*raw)
+        if (distance := math.hypot(x, y)) > self._max_shift_deg:
+            say = (
+                f"Not recentred: by the calibration, gaze is {distance:.1f}° from the cross, and max_recentre_deg is "
+                f"{self._max_shift_deg:g}. If the eye was on the cross, calibrate again."
+            )
+            act("recentre_refused", f"x={-x:.3f} y={-y:.3f}", say)
+            return
+        self._earlier_shifts.append(self.eye.mapping.shift_deg)
+        self._shift("recentre", -x, -y)
+
+    def undo_recentre(self) -> None:
+        """Go back by one recentring. The last step leads to the calibration as it was."""
+        self._shift("recentre_undone", *(self._earlier_shifts.pop() if self._earlier_shifts else (0, 0)))
+
+    def _shift(self, action: str, x: float, y: float) -> None:
+        self.eye.mapping = self.eye.mapping._replace(shift_deg=(x, y))
+        self.eye.journal.act(action, f"x={x:.3f} y={y:.3f}", f"Gaze is now shifted by {x:+.2f}°, {y:+.2f}° in all.")
+
+    def _calibrate_and_validate(self) -> str | None:
         self._display.page(self._page)
-        places = [(target.x_deg, target.y_deg) for target in self._targets]
-        before = self.eye.mapping
+        before, geometry = self.eye.mapping, self.eye.mapping.geometry
         try:
             if self._on_host:
                 self._follow_host()
                 self.eye.mapping = before = Mapping(geometry)
             else:
-                self.eye.mapping = Mapping.fit(geometry, self._collect("calibration"), places)
+                self.eye.mapping = Mapping.fit(geometry, self._collect("calibration"), self._places)
             seen = self._collect("validation")
         except _Failed as failure:
             self.eye.mapping = before
             return f"The calibration was not finished: {failure}."
         finally:
             self._announce(None)
-        errors = [round(math.dist(self.eye.mapping(*raw), place), 3) for raw, place in zip(seen, places, strict=True)]
-        mean, limit = round(fmean(errors), 3), self._settings.max_error_deg
-        journal.act(
-            "validation_error_deg", mean, f"Validation: {mean:.2f}° on average, and {max(errors):.2f}° at worst."
-        )
-        result = {"time_s": round(self._display.now_s, 3), "mean_error_deg": mean, "errors_deg": errors}
-        result |= {"targets_deg": places, "weights": self.eye.mapping.weights}
-        journal.log.note(calibrations=[*journal.log.record.get("calibrations", []), result])
-        self._display.relax()
-        return f"The mean error of {mean:.2f}° is above max_error_deg, {limit:g}°." if mean > limit else None
+        return self._judge(seen, before)
 
-    def recentre(self) -> None:
-        """Take the present gaze for the cross's place."""
-        on_cross = self._display.epochs and self._display.epochs[-1].name == "fixation"
-        if not (raw := self.eye.resting(_ACCEPTED_S, self._display.now_s) if on_cross else None):
-            self.eye.journal.act("recentre_refused", say="Not recentred: the cross must be shown, and the eye seen.")
-            return
-        x, y = self.eye.mapping._replace(shift_deg=(0, 0))(*raw)
-        self.eye.mapping = self.eye.mapping._replace(shift_deg=(-x, -y))
-        self.eye.journal.act("recentre", f"x={-x:.3f} y={-y:.3f}", f"Recentred by {-x:+.2f}°, {-y:+.2f}° in all.")
+    def _judge(self, seen: list[Place], before: Mapping) -> str | None:
+        """Keep the new calibration, unless it fails and the one `before` was better. A host has replaced its own."""
+        journal, limit = self.eye.journal, self._settings.max_error_deg
+        errors = self._errors(self.eye.mapping, seen)
+        mean = round(fmean(errors), 3)
+        result = {"time_s": round(self._display.now_s, 3), "mean_error_deg": mean, "errors_deg": errors}
+        result |= {"targets_deg": self._places, "weights": self.eye.mapping.weights}
+        say = f"Validation: {mean:.2f}° on average, and {max(errors):.2f}° at worst."
+        problem = f"The mean error of {mean:.2f}° is above max_error_deg, {limit:g}°."
+
+        earlier = journal.log.record.get("calibrations", [])
+        mean_before = earlier[-1]["mean_error_deg"] if earlier else fmean(self._errors(before, seen))
+        if mean > limit and mean > mean_before and not self._on_host:
+            self.eye.mapping = before
+            journal.act("calibration_rejected", mean, say)
+            journal.log.note(rejected_calibrations=[*journal.log.record.get("rejected_calibrations", []), result])
+            kept = "The calibration before" if earlier else "The tracker's own calibration"
+            return f"{problem} {kept}, with {mean_before:.2f}°, stays in force."
+        self._earlier_shifts.clear()
+        journal.act("validation_error_deg", mean, say)
+        journal.log.note(calibrations=[*earlier, result])
+        return f"{problem} This calibration is in force." if mean > limit else None
+
+    def _errors(self, mapping: Mapping, seen: list[Place]) -> list[float]:
+        return [round(math.dist(mapping(*raw), place), 3) for raw, place in zip(seen, self._places, strict=True)]
+
+    def _begin(self, action: str, name: str, how: str) -> None:
+        self.stage = name, how
+        self.eye.journal.act(action, say=f"{name}. {how.format(calibrate='the calibration key')}")
 
     def _collect(self, stage: str) -> list[Place]:
         paced = self._settings.pace == "experimenter"
-        how = "Space accepts each target, and Backspace goes back one." if paced else "It goes by itself."
-        self.eye.journal.act(stage, say=f"{stage.capitalize()}. {how} The calibration key cancels it.")
+        how = "Space accepts each target, Backspace goes back one," if paced else "It goes by itself,"
+        self._begin(stage, stage.capitalize(), how + " and {calibrate} cancels it.")
         seen: list[Place] = []
         while len(seen) < len(self._targets):
             scene = self._announce(self._targets[len(seen)])
@@ -96,8 +144,15 @@ class Calibration:
                 self._reward()
             else:
                 del seen[-1:]
-            self._display.show(self._announce(None), _GAP_S)
+            self._show_gap()
         return seen
+
+    def _show_gap(self) -> None:
+        """A blank between targets, which lasts until the pump has begun the reward."""
+        for _ in self._display.frames(self._announce(None), PAGE_LIMIT_S):
+            shown_s = self._display.now_s + self._display.frame_s - self._display.epochs[-1].onset_s
+            if shown_s > _GAP_S - self._display.frame_s / 2 and not (self._rewards and self._rewards.is_backed_up):
+                return
 
     def _accepted(self, scene: Scene) -> Place | None:
         for presses in self._display.frames(scene, PAGE_LIMIT_S):
@@ -123,8 +178,8 @@ class Calibration:
         """Show the targets that the tracker asks for, and pass it our keys, until its set-up is left."""
         eye, geometry, reach = self.eye, self.eye.mapping.geometry, self._settings.calibration_deg
         area = [min(1, 2 * abs(px) / size) for px, size in zip(geometry.point(reach, reach), geometry, strict=False)]
-        say = "Tracker set-up: C calibrates, Space accepts a target or the result, and the calibration key ends it."
-        eye.journal.act("calibration", say=say)
+        how = "C calibrates, Space accepts a target or the result, and {calibrate} ends it."
+        self._begin("calibration", "Tracker set-up", how)
         news = eye.tracker.latest
         news.pop("set_up", None)
         eye.tracker.send("set_up", area, self._settings.pace == "automatic")
@@ -151,7 +206,7 @@ class Calibration:
 
     def _reward(self) -> None:
         if self._rewards:
-            self._rewards.give("calibration_reward")
+            self._rewards.give_for_target()
 
     def _announce(self, target: Picture | None) -> Scene:
         self.eye.journal.act("target", target and f"x={target.x_deg:.2f} y={target.y_deg:.2f}")

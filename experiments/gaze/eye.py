@@ -10,7 +10,7 @@ from typing import Any
 
 from ruleshift.experiments.devices import Epoch
 from ruleshift.experiments.devices.display import FrameDisplay
-from ruleshift.experiments.devices.instrument import Instrument
+from ruleshift.experiments.devices.instrument import Fault, Instrument
 from ruleshift.experiments.devices.process import START_LIMIT_S, DeviceProcess
 from ruleshift.experiments.gaze import mapping, tally
 from ruleshift.experiments.gaze.holds import Place
@@ -34,7 +34,10 @@ class Eye(Instrument):
         places: Sequence[Place],
         dials: Mapping[str, float],
         blink_s: float,
+        is_needed: bool,
     ) -> None:
+        """If gaze `is_needed`, no attempt begins while the tracker is lost."""
+        self._is_needed = is_needed
         self.tracker, self.mapping, self.columns = tracker, mapping.Mapping(geometry), tally.columns(len(places))
         self.fresh: list[Sample] = []
         """The samples that came since the flip before."""
@@ -53,7 +56,7 @@ class Eye(Instrument):
         for earlier in self.journal.log.record.get("calibrations", []):  # it holds until a new one is finished
             self.mapping = self.mapping._replace(weights=earlier["weights"])
         for row in self.journal.earlier_actions:
-            if row["action"] in ("validation_error_deg", "recentre"):
+            if row["action"] in ("validation_error_deg", "recentre", "recentre_undone"):
                 x, y = map(float, re.findall(r"=(\S+)", row["value"]) or "00")
                 self.mapping = self.mapping._replace(shift_deg=(x, y))
 
@@ -72,7 +75,7 @@ class Eye(Instrument):
             self.expect_silence = False
             if "begun" not in news:
                 return f"The tracker is not recording: {self.tracker.error or 'it has not answered'}."
-            self.journal.log.record["recorded_eye"] = news.get("eye", "cyclopean")
+            self.journal.log.record.setdefault("recorded_eye", "cyclopean")
             if name := news["begun"]:
                 news["files"].append(log.with_name(name))
                 self.journal.log.note(tracker_files=[*names, name])
@@ -90,9 +93,24 @@ class Eye(Instrument):
         done, self._tally = self._tally, None
         return done.cells(self._display.now_s if self.silent else None) if done else {}
 
+    def fault(self) -> Fault | None:
+        if not self.silent:
+            return None
+        cause = self.tracker.error or "it sends no samples"
+        return Fault("tracker", cause, "If it does not come back, {calibrate} restarts it.", holds=self._is_needed)
+
+    def note_what_is_recorded(self) -> None:
+        """The eye that is recorded can be chosen anew in each set-up."""
+        news, log = self.tracker.latest, self.journal.log
+        told = {"recorded_eye": news.get("eye"), "pupil_unit": news.get("pupil_unit")}
+        if changed := {name: fact for name, fact in told.items() if fact and fact != log.record.get(name)}:
+            log.note(**changed)
+            self._display.relax()
+
     def finish(self) -> None:
         if self._writer:
             self._display.on_flip.remove(self._flipped)
+            self.note_what_is_recorded()
             if rest := self._writer.close():
                 self.journal.log.keep(self._writer.path.with_suffix(".rest"), rest)
                 self.journal.log.record["gaze_cut_short"] = True
@@ -127,11 +145,7 @@ class Eye(Instrument):
             self._quiet_since_s = None
         elif self._quiet_since_s is None:
             self._quiet_since_s = self._display.now_s
-        if self.silent and self.fresh:
+        if self.fresh:
             self.silent = False
-            self.journal.act("tracker_back", say="The tracker is back.")
-        elif (
-            not self.silent and self._quiet_since_s is not None and self._display.now_s > self._quiet_since_s + SILENT_S
-        ):
-            self.silent, cause = True, self.tracker.error or "it sends no samples"
-            self.journal.act("tracker_lost", cause, f"The tracker is lost: {cause}. The calibration key restarts it.")
+        elif self._quiet_since_s is not None and self._display.now_s > self._quiet_since_s + SILENT_S:
+            self.silent = True

@@ -1,0 +1,32 @@
+"""Telling USB serial adapters apart. Two that are unplugged together can come back under each other's names."""
+
+from ruleshift.experiments.rig_settings import Port, port_key
+from ruleshift.participants.errors import RuleshiftError
+
+
+class Adapter:
+    """The device that a port's name meant when it was first seen."""
+
+    def __init__(self, settings: Port) -> None:
+        self._settings = settings
+        self._identity = self._identify()
+
+    def check(self) -> None:
+        """Raises if the name now means another device."""
+        identity = self._identify()
+        self._identity = self._identity or identity
+        if identity and identity != self._identity:
+            raise RuleshiftError(
+                f"{self._settings.port} is now another device. Unplug the adapters, and plug them into their former "
+                "sockets in their former order"
+            )
+
+    def _identify(self) -> tuple[object, ...] | None:
+        if self._settings.device != "serial":
+            return None
+        from serial.tools.list_ports import comports
+
+        for found in comports():
+            if port_key(found.device) == port_key(self._settings.port):
+                return found.vid, found.pid, found.serial_number or found.location
+        return None

@@ -1,0 +1,77 @@
+"""Noticing, on every frame, which of the rig's faults have begun and which are over."""
+
+from collections.abc import Callable, Mapping, Sequence
+
+from ruleshift.experiments.devices import Epoch
+from ruleshift.experiments.devices.display import FrameDisplay
+from ruleshift.experiments.devices.instrument import Fault, Instrument
+
+
+class FaultWatch(Instrument):
+    """`keys` has the names of the experimenter's keys, for each fault's advice."""
+
+    def __init__(self, display: FrameDisplay, watched: Sequence[Instrument], keys: Mapping[str, str]) -> None:
+        self._display, self._watched, self._keys = display, watched, keys
+        self.faults: dict[str, Fault] = {}
+        """Those that last now, by device."""
+        self.on_fault: list[Callable[[Fault], None]] = []
+        """Called when a device that worked has failed."""
+
+    def start(self) -> None:
+        self._display.on_flip.append(self._flipped)
+
+    def finish(self) -> None:
+        self._display.on_flip.remove(self._flipped)
+
+    @property
+    def alerts(self) -> list[str]:
+        return [self._alert(fault) for fault in self.faults.values()]
+
+    def repair(self) -> None:
+        for instrument in self._watched:
+            if instrument.fault():
+                instrument.repair()
+
+    def _flipped(self, epoch: Epoch | None) -> None:
+        before = self.faults
+        self.faults = {fault.device: fault for instrument in self._watched if (fault := instrument.fault())}
+        for device in before.keys() - self.faults.keys():
+            action, value = ("tracker_back", None) if device == "tracker" else ("fault_over", device)
+            self.journal.act(action, value, f"The {device} is back.")
+        for device, fault in self.faults.items():
+            if device not in before:
+                self._begin(fault)
+            elif fault != before[device]:
+                self.journal.say(self._alert(fault))
+
+    def _begin(self, fault: Fault) -> None:
+        if fault.device == "tracker":
+            self.journal.act("tracker_lost", fault.cause, self._alert(fault))
+        else:
+            self.journal.act("fault", f"{fault.device}: {fault.cause}", self._alert(fault))
+        for listener in self.on_fault:
+            listener(fault)
+
+    def _alert(self, fault: Fault) -> str:
+        return f"The {fault.device} is lost: {fault.cause}. {fault.advice.format_map(self._keys)}"
+
+
+class Focus(Instrument):
+    """Keys are heard whichever window has the focus, but typed replies reach only the one that has it."""
+
+    def __init__(self, display: FrameDisplay) -> None:
+        self._display = display
+
+    def fault(self) -> Fault | None:
+        if self._display.window.focused:
+            return None
+        advice = "What you type there can count as an answer or stop the session. Click on the task's window."
+        return Fault("keyboard focus", "another program has it", advice, closes_valve=False)
+
+
+class Disk(Instrument):
+    def fault(self) -> Fault | None:
+        if not self.journal.log.rescued:
+            return None
+        advice = "The session goes on, and is saved in a rescue folder on this computer."
+        return Fault("study's disk", "it cannot be written", advice, closes_valve=False)
