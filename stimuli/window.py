@@ -50,7 +50,14 @@ class Window:
         self._stimuli: dict[Item, Any] = {}
         self._boxes: dict[Item, Box] = {}
         self._typed = ""
-        self.win.winHandle.push_handlers(on_text=self._on_text, on_text_motion=self._on_text_motion)
+        self.focused = True
+        """False while another window is known to have the keyboard's focus. Each flip brings it up to date."""
+        self.win.winHandle.push_handlers(
+            on_text=self._on_text,
+            on_text_motion=self._on_text_motion,
+            on_activate=self._on_activate,
+            on_deactivate=self._on_deactivate,
+        )
 
     def prepare(self, items: Iterable[Item]) -> list[Item]:
         """Build these items' stimuli, and return the items that do not fit on the screen."""
@@ -117,3 +124,9 @@ class Window:
     def _on_text_motion(self, motion: int) -> None:
         if motion == key.MOTION_BACKSPACE:
             self._typed += "\b"
+
+    def _on_activate(self) -> None:
+        self.focused = True
+
+    def _on_deactivate(self) -> None:
+        self.focused = False

@@ -44,6 +44,8 @@ class TimedKeys:
                 "to see why; on Debian or Ubuntu, install libjack-jackd2-0."
             )
         self._keyboard = keyboard.Keyboard(backend="ptb")
+        # On Windows and macOS, PsychoPy would drop every key, Escape too, while another program has the focus.
+        self._keyboard.device.muteOutsidePsychopy = False
         self._keyboard.clearEvents()
         self._held: set[tuple[int, float]] = set()
 
