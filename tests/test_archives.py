@@ -52,19 +52,25 @@ def studies(tmp_path_factory, simulated):
     return {"monkey": monkey, "person": person, "cards": cards, "weather": weather}
 
 
+def check_with_the_validator(dataset):
+    validator = [Path(sys.executable).with_name("bids-validator-deno"), "--format", "json", dataset]
+    issues = json.loads(subprocess.run(validator, capture_output=True, timeout=120).stdout)["issues"]["issues"]
+    assert [issue for issue in issues if issue["severity"] == "error"] == []
+    for_the_authors = {"JSON_KEY_RECOMMENDED", "SIDECAR_KEY_RECOMMENDED", "NO_AUTHORS", "TOO_FEW_AUTHORS"}
+    assert [issue for issue in issues if issue["code"] not in for_the_authors] == []
+
+
+def check_with_the_inspector(folder):
+    import nwbinspector
+
+    found = nwbinspector.inspect_all(folder, importance_threshold="BEST_PRACTICE_VIOLATION", progress_bar=False)
+    assert [message.message for message in found] == []
+
+
 @pytest.mark.parametrize("name", ["monkey", "person", "cards", "weather"])
 def test_a_bids_export_passes_the_validator_and_holds_the_same_trials(studies, tmp_path, name):
     export(studies[name], "bids", out := tmp_path / "bids")
-    validator = [Path(sys.executable).with_name("bids-validator-deno"), "--format", "json", out]
-    issues = json.loads(subprocess.run(validator, capture_output=True, timeout=120).stdout)["issues"]["issues"]
-    assert [issue for issue in issues if issue["severity"] == "error"] == []
-    # What is left is for the authors to fill in.
-    assert {issue["code"] for issue in issues} <= {
-        "JSON_KEY_RECOMMENDED",
-        "SIDECAR_KEY_RECOMMENDED",
-        "NO_AUTHORS",
-        "TOO_FEW_AUTHORS",
-    }
+    check_with_the_validator(out)
     for table in out.glob("**/*.tsv"):
         assert set(pd.read_csv(table, sep="\t")) <= set(json.loads(table.with_suffix(".json").read_text()))
     ours, theirs = read_trials(studies[name]), read_trials(out)
@@ -90,9 +96,10 @@ def test_bids_gaze_is_the_sessions_on_the_clock_of_the_events(studies, tmp_path)
     (physio,) = tmp_path.glob("**/*_physio.tsv.gz")
     assert b"\tn/a\tn/a\tn/a\n" in gzip.decompress(physio.read_bytes())
     gaze = pd.read_csv(physio, sep="\t", names=["time_s", "x_deg", "y_deg", "pupil"], dtype=float)
-    pd.testing.assert_frame_equal(
-        gaze, pd.read_csv(studies["monkey"] / "data/p/p_wcst_1_gaze.tsv", sep="\t", dtype=float)
-    )
+    recorded = pd.read_csv(studies["monkey"] / "data/p/p_wcst_1_gaze.tsv", sep="\t", dtype=float)
+    was_recorded = gaze["time_s"].isin(recorded["time_s"])
+    pd.testing.assert_frame_equal(gaze[was_recorded].reset_index(drop=True), recorded)
+    assert gaze.loc[~was_recorded, "x_deg"].isna().all()
     events = pd.read_csv(next(tmp_path.glob("**/*_events.tsv")), sep="\t").dropna(subset="trial")
     assert (
         np.interp(events["onset"] + events["response_time"] + 0.01, gaze["time_s"], gaze["y_deg"]).tolist() == [9] * 30
@@ -105,12 +112,10 @@ def test_bids_gaze_is_the_sessions_on_the_clock_of_the_events(studies, tmp_path)
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize("name", ["monkey", "person", "cards", "weather"])
 def test_an_nwb_export_passes_the_inspector_and_holds_the_trials(studies, tmp_path, name):
-    import nwbinspector
     import pynwb
 
     export(studies[name], "nwb", tmp_path)
-    found = nwbinspector.inspect_all(tmp_path, importance_threshold="BEST_PRACTICE_VIOLATION", progress_bar=False)
-    assert [message.message for message in found] == []
+    check_with_the_inspector(tmp_path)
     with pynwb.NWBHDF5IO(min(tmp_path.glob("*/*.nwb"))) as io:
         nwb, log = io.read(), pd.read_csv(min(studies[name].glob("data/*/*.csv"))).query("outcome != 'resumed'")
         for column in ("trial", "correct", "rt_s", "outcome"):

@@ -43,6 +43,7 @@ _SHARED = (
     "reward_commanded_ml",
     "reward_at_most_ml",
     "calibrations",
+    "rejected_calibrations",
     "gaze_places_deg",
     "recorded_eye",
     "pupil_unit",
@@ -184,5 +185,5 @@ def _without_messages(actions: pd.DataFrame) -> pd.DataFrame:
     if actions.empty:
         return actions
     values = actions["value"].mask(actions["action"].isin(_ACTIONS_WITH_A_MESSAGE), "")
-    device = values.str.extract(r"^([a-z_ ]+)(?::|$)", expand=False).fillna("")
+    device = values.str.extract(r"^([a-z][^:]*)(?::|$)", expand=False).fillna("")
     return actions.assign(value=values.mask(actions["action"] == "fault", device))

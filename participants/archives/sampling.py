@@ -1,6 +1,7 @@
 """A tracker's true sampling rate, and the places of its samples in a recording that has no gaps."""
 
 import math
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -28,21 +29,26 @@ class Stretch(NamedTuple):
 
 def stretches(times_s: Times) -> list[Stretch]:
     """Cut a session's sample times, of which there are at least two, at each long gap."""
-    cuts = np.flatnonzero(np.diff(times_s) > LONGEST_GAP_S) + 1
-    return [_fit(part, sampling_rate(part if len(part) > 1 else times_s)) for part in np.split(times_s, cuts)]
+    steps_s = np.diff(times_s)
+    cuts = np.flatnonzero(steps_s > LONGEST_GAP_S) + 1
+    found = []
+    for first, end in pairwise([0, *cuts, len(times_s)]):
+        # A lone sample has no rate of its own.
+        rate_hz = _sampling_rate(steps_s[first : end - 1] if end - first > 1 else steps_s)
+        found.append(_fit(times_s[first:end], rate_hz))
+    return found
 
 
-def sampling_rate(times_s: Times) -> float:
+def _sampling_rate(steps_s: Times) -> float:
     """Samples a second on the session's clock, not counting dropped ones as a slower rate.
 
     One step cannot give it: at 1,200 Hz the file's steps are 0.8 or 0.9 ms. So the rate is the number of periods in
     all the steps, divided by their total time. A tracker whose steps are not whole periods gets its mean rate.
     """
-    steps_s = np.diff(times_s)
     middle = len(steps_s) // 2
     period_s = _steady_period(steps_s[max(0, middle - _STEPS_JUDGED // 2) : middle + _STEPS_JUDGED // 2])
     # After a longer step, the samples need not come in the same phase as before.
-    is_short = steps_s <= (10 * period_s if period_s else max(0.1, np.median(steps_s)))
+    is_short = steps_s <= (10 * period_s if period_s else max(0.1, float(np.median(steps_s))))
     short_s = steps_s if is_short.all() else steps_s[is_short]
     total_s = max(short_s.sum(), _RESOLUTION_S)
     periods = _count_periods(short_s, period_s) if period_s else len(short_s)
@@ -84,6 +90,8 @@ def _fit(times_s: Times, rate_hz: float) -> Stretch:
     lag = times_s - times_s[0]
     lag *= rate_hz
     lag -= np.arange(len(lag), dtype=np.int32)
+    if _largest(lag) < 0.5:  # no sample is missing, as is usual
+        return Stretch(times_s, rate_hz, float(times_s[0]), {}, _largest(lag) / rate_hz)
     put_in = np.maximum.accumulate(lag)
     put_in += np.minimum.accumulate(lag[::-1])[::-1]
     put_in /= 2
@@ -93,4 +101,8 @@ def _fit(times_s: Times, rate_hz: float) -> Stretch:
     missing = dict(zip(after_gaps.tolist(), counts.tolist(), strict=True))
     start_s = float(times_s[0] + put_in[0] / rate_hz)
     lag -= put_in
-    return Stretch(times_s, rate_hz, start_s, missing, float(max(lag.max(), -lag.min()) / rate_hz))
+    return Stretch(times_s, rate_hz, start_s, missing, _largest(lag) / rate_hz)
+
+
+def _largest(values: Times) -> float:
+    return float(max(values.max(), -values.min()))

@@ -2,14 +2,12 @@
 
 import sys
 import time
-from ctypes import POINTER, c_int
+from ctypes import POINTER, c_int  # noqa: F401 (the plugin takes POINTER from here)
 from types import SimpleNamespace
 
 from true_gaze import PUPIL_MM, gaze_at, measure
 
-__all__ = ["POINTER", "DeviceEventCallback", "ELApi", "ELGazeSample", "ELInvalidValue", "GazeSampleCallback"]
-
-ELGazeSample = c_int  # the plugin names this type only in an annotation
+ELGazeSample = ELDeviceEvent = c_int  # the plugin needs these types only for its annotations
 ELInvalidValue = sys.float_info.min
 
 
