@@ -40,7 +40,7 @@ def test_sessions_killed_at_100_random_moments_have_the_trials_of_uninterrupted_
 
 def test_a_gaze_session_goes_on_with_its_reward_total_its_adjustments_and_a_new_calibration(tmp_path):
     keys = [("stimulus", 0.1, key) for key in ("f4", "f10", "minus")] + [("correct", 0.1, "escape")]
-    options = BY_GAZE | {"trials": 1000, "cap_ml": 9.5}
+    options = BY_GAZE | {"trials": 1000, "cap_ml": 9.5, "rest_s": 0.1}
     first, _, before = play(tmp_path, pressing(keys), "wcst-monkey", animal=Animal(), pump=Device(), **options)
     assert before["reward_ml"] == 18 * 0.2 + 0.35 + 0.35
     path = tmp_path / "data/p/p_wcst_1.csv"

@@ -4,19 +4,19 @@ import json
 
 import pandas as pd
 import pytest
-from stand_ins import StandIn, play
+from stand_ins import StandIn, play, start
 
 from ruleshift.experiments import init_study
 from ruleshift.experiments.devices import checks
 from ruleshift.experiments.devices.keyboard import KeyboardResponder
-from ruleshift.participants import read_trials
+from ruleshift.participants import RuleshiftError, read_trials
 from ruleshift.stimuli.scene import Text
 
 
 def test_epochs_last_their_whole_frames_and_response_times_run_from_the_onset_flip(tmp_path):
     log, events, _ = play(tmp_path, StandIn([("left", 0.3 + 0.7345)]), trials=2, iti_s=1.004)
     assert events["epoch"].tolist()[:2] == ["fixation", "stimulus"]
-    assert events["onset_s"].diff()[1:].tolist() == pytest.approx([0.3, 0.75, 1.5, 1, 0.3, 4, 0.01, 1.5])
+    assert events["onset_s"].diff()[1:].tolist() == pytest.approx([0.3, 0.75, 1.5, 1, 0.3, 4, 0.01, 1.5, 1])
     assert (log["choice"][0], log["rt_s"][0]) == (3, 0.7345)
     assert (log["outcome"][1], log["correct"][1], log["trial"][1]) == ("no_choice", 0, 2)
     assert log["dropped_frames"].sum() == 0
@@ -40,7 +40,7 @@ def test_only_the_first_answer_key_between_onset_and_limit_counts(tmp_path, pres
 
 def test_dropped_frames_are_logged_and_do_not_lengthen_the_epoch(tmp_path):
     log, events, record = play(tmp_path, StandIn([("up", 0.5)], late={10: 2, 100: 3}), trials=1)
-    assert events["dropped_frames"].tolist() == [2, 0, 3, 0]
+    assert events["dropped_frames"].tolist() == [2, 0, 3, 0, 0]
     assert events["onset_s"].diff()[[1, 3]].tolist() == pytest.approx([0.3, 1.5])
     assert (log["dropped_frames"][0], record["timing"]["dropped_frames"]) == (2, 5)
 
@@ -129,3 +129,18 @@ def test_the_screen_must_be_the_one_in_rig_toml(tmp_path):
     assert "75% of frames" in refresh_problems([1 / 60] * 3 + [2 / 60])[0]
     assert not checks.geometry_problems([3840, 2160], screen)
     assert "1280 x 1024" in checks.geometry_problems([1280, 1024], screen)[0]
+
+
+@pytest.mark.parametrize(
+    ("slip", "message"),
+    [
+        (lambda session: session.save(None, True), "without a choice cannot be correct"),
+        (lambda session: session.abort("correct"), "the outcome of a trial"),
+    ],
+)
+def test_a_script_cannot_log_a_correct_answer_that_was_not_given(tmp_path, slip, message):
+    session, _ = start(tmp_path, StandIn())
+    with pytest.raises(RuleshiftError, match=message), session.attempt(1):
+        slip(session)
+    session.log.close("failed")
+    assert pd.read_csv(session.log.path)["outcome"].tolist() == ["stopped"]

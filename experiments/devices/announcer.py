@@ -46,7 +46,7 @@ class Announcer(Instrument):
         now_s = self._display.now_s
         if epoch:
             self._epoch = epoch.name
-        elif now_s < self._look_at_s:
+        if self._epoch == "end" or (not epoch and now_s < self._look_at_s):
             return
         self._look_at_s = now_s + _LOOK_S
         state, told = self._state(), self._told

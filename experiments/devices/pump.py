@@ -26,7 +26,7 @@ class PumpProcess(DeviceProcess):
         self._turning_off: threading.Thread | None = None
         self.not_off: str | None = None
         """Why the pump may still be running, if its driver failed during a reward and it could not be turned off."""
-        super().__init__(f"{__name__}:PumpDriver", **settings.model_dump())
+        super().__init__(f"{__name__}:PumpDriver", settings=settings.model_dump())
 
     def give(self, ml: float) -> None:
         self._answer_by_s = time.perf_counter() + ml / self._settings.ml_per_s + _OVERDUE_S
@@ -90,7 +90,7 @@ class PumpProcess(DeviceProcess):
 class PumpDriver:
     """Whatever it is asked, it gives no pulse longer than `longest_pulse_s`."""
 
-    def __init__(self, link: Any, **settings: Any) -> None:
+    def __init__(self, link: Any, settings: dict[str, Any]) -> None:
         self._link, self._settings = link, Pump(**settings)
         self._stop_by_s: float | None = None
         self._dispenser = open_dispenser(self._settings)
