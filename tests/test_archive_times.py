@@ -236,6 +236,17 @@ def test_unsteady_time_stamps_neither_add_up_nor_hide_their_error(jitter):
     assert errors_s.max() < (2 * jitter + 0.5) / 120
 
 
+def test_rows_keep_their_times_where_the_rate_halves_for_a_while(tmp_path):
+    """Two eye cameras each send samples at a rate of their own, and one eye is lost for 20 s."""
+    left_s, right_s = np.arange(0, 120, 1 / 123.7), np.arange(0.0002, 120, 1 / 124.1)
+    times_s = np.sort([*left_s, *right_s[(right_s < 50) | (right_s > 70)]])
+    export(with_gaze(tmp_path, times_s), "bids", tmp_path / "bids")
+    rates, true_s, read_s = read_by_the_rate(tmp_path / "bids")
+    assert rates == pytest.approx([123.7 + 124.1], rel=0.01)
+    assert true_s == pytest.approx(times_s, abs=1e-6)
+    assert np.abs(read_s - true_s).max() < 0.01
+
+
 def test_a_damaged_gaze_file_is_named(tmp_path):
     study = with_gaze(tmp_path, [1, 2, 3])
     with (study / "data/p/p_wcst_1_gaze.tsv").open("a") as file:

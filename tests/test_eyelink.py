@@ -14,6 +14,8 @@ import pytest
 from virtual_screen import SIZE, is_colored, needs_screen, read_log, wait_for
 
 from ruleshift.experiments import init_study
+from ruleshift.experiments.devices.equipment import _close_tracker
+from ruleshift.experiments.devices.process import DeviceProcess
 from ruleshift.experiments.gaze import eyelink
 from ruleshift.participants import RuleshiftError
 from ruleshift.stimuli.geometry import Geometry
@@ -121,6 +123,18 @@ def test_a_failed_transfer_gives_its_reason_leaves_no_part_and_skips_no_other_fi
     with pytest.raises(RuleshiftError, match=f"{this_session}: File transfer aborted; R0000001.EDF: .* code 0"):
         driver.close()
     assert [path.name for path in (tmp_path / "José").iterdir()] == ["Zoë_R0000002.edf"]
+
+
+def test_the_reason_for_a_failed_transfer_reaches_the_experimenter(driver, tmp_path, monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", WITH_STAND_IN)
+    tracker = DeviceProcess("ruleshift.experiments.gaze.eyelink:EyeLinkDriver", address="stand-in")
+    tracker.send("begin", str(tmp_path / "p_wcst_1"), [1280, 720, 53.1, 60], ["p_R0ERASED.edf"])
+    tracker.wait_for("begun")
+    tracker.latest["files"] = [tmp_path / "p_R0ERASED.edf", tmp_path / tracker.latest["begun"]]
+    said = []
+    _close_tracker(tracker, said.append)
+    (failure,) = said[1:]
+    assert "p_R0ERASED.edf was not fetched (R0ERASED.EDF: no such file on the host)" in failure
 
 
 def test_a_file_that_the_host_could_not_close_stays_there_and_the_earlier_ones_come(driver, tmp_path):

@@ -49,7 +49,7 @@ class DataViewer(Instrument):
             self._result_is_due = False
 
     def _flipped(self, epoch: Epoch | None) -> None:
-        if epoch and epoch.name in ("pause", "calibration", "rest"):
+        if epoch and epoch.name in ("pause", "calibration", "rest", "end"):
             self.finish()
         if epoch:
             self._eye.tracker.send("mark", epoch.name.upper(), epoch.onset_s - self._display.lead_s())

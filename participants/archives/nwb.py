@@ -69,6 +69,8 @@ def _file(session: SessionData, study: str) -> Any:
 
 def _add_trials(nwb: Any, attempts: pd.DataFrame) -> None:
     shown = attempts[(attempts["outcome"] != "resumed") & attempts["start_s"].notna()]
+    if shown.empty:
+        return
     about = "Every attempt at a trial, from its cross to the end of its interval, or to where the session was stopped."
     nwb.trials = _intervals("trials", about, shown["start_s"], shown["stop_s"], shown.drop(columns=_OF_THE_FILE))
 

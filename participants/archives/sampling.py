@@ -12,6 +12,7 @@ Times = NDArray[np.float64]
 LONGEST_GAP_S = 10.0  # a longer one ends a stretch: it can last days, and the tracker's rate can change in it
 _RESOLUTION_S = 0.0001  # of the times in a gaze file
 _SHORTEST_PERIOD_S = 0.0004  # the fastest trackers run at 2,000 Hz
+_TOLERATED_ERROR_S = 0.05  # between a sample's time and its row's
 _STEPS_JUDGED = 20_000  # enough to tell a steady tracker, and its period to within 0.1%
 
 
@@ -35,7 +36,11 @@ def stretches(times_s: Times) -> list[Stretch]:
     for first, end in pairwise([0, *cuts, len(times_s)]):
         # A lone sample has no rate of its own.
         rate_hz = _sampling_rate(steps_s[first : end - 1] if end - first > 1 else steps_s)
-        found.append(_fit(times_s[first:end], rate_hz))
+        stretch = _fit(times_s[first:end], rate_hz)
+        if stretch.largest_error_s > max(_TOLERATED_ERROR_S, 1 / rate_hz):
+            # The rate varies. Rows can be put in where it is slow, but none taken out where it is fast.
+            stretch = _fit(stretch.times_s, _highest_rate(stretch.times_s, rate_hz))
+        found.append(stretch)
     return found
 
 
@@ -61,6 +66,13 @@ def _sampling_rate(steps_s: Times) -> float:
         if abs(round(rate_hz, decimals) - rate_hz) <= uncertainty_hz and round(rate_hz, decimals) > 0:
             return round(rate_hz, decimals)
     return rate_hz
+
+
+def _highest_rate(times_s: Times, usual_hz: float) -> float:
+    """Over any run of as many samples as a second usually has, rounded up."""
+    count = min(math.ceil(usual_hz), len(times_s) - 1)
+    shortest_s = max((times_s[count:] - times_s[:-count]).min(), count * _SHORTEST_PERIOD_S)
+    return float(math.ceil(count / shortest_s))
 
 
 def _steady_period(steps_s: Times) -> float | None:

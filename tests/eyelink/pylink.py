@@ -74,7 +74,7 @@ class EyeLink:
         self._eye = "left"
         self._eye_to_choose = "right"
         self._in_burst, self._last_message_s = 0, 0.0
-        self._broken_files = {}
+        self._broken_files = {"R0ERASED.EDF": RuntimeError("no such file on the host")}
 
     def sendMessage(self, message_text):
         """Misses any message after the fifth of a burst, and a trial's messages while it is not recording."""
