@@ -2,6 +2,8 @@
 
 import pandas as pd
 
+from ruleshift.participants.ids import listing
+
 
 def group_labels(units: pd.DataFrame, setting: pd.Series | None = None) -> pd.Series:
     """A label for each participant or run: their `group`, if there is that column, and otherwise their species.
@@ -23,6 +25,10 @@ def group_labels(units: pd.DataFrame, setting: pd.Series | None = None) -> pd.Se
 def ungrouped(units: pd.DataFrame, labels: pd.Series) -> set[str]:
     """The `labels` of the units that have no value for `group`. They are compared with no one."""
     return set(labels[units["group"].isna().to_numpy()]) if "group" in units else set()
+
+
+def ungrouped_note(labels: set[str]) -> str:
+    return f"Those with no value for --group are compared with no one: {listing(sorted(labels))}."
 
 
 def _split(labels: pd.Series, setting: pd.Series) -> pd.Series:

@@ -95,6 +95,15 @@ def label(text: str) -> str:
         return text
 
 
+def plain(value: object) -> str:
+    """A value as it is compared: '2', '2.0' and 2 are the same, and so are 'Left' and 'left'."""
+    text = str(value).strip().casefold()
+    try:
+        return label(text)
+    except ValueError:
+        return text
+
+
 def as_typed(value: object) -> str:
     """A number, truth value or date as a cell of a text file would hold it. A missing value is empty."""
     if isinstance(value, str):

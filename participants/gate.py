@@ -8,7 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 from ruleshift.participants import sheet
-from ruleshift.participants.cells import label
+from ruleshift.participants.cells import plain
 from ruleshift.participants.errors import RuleshiftError
 from ruleshift.participants.files import Table
 from ruleshift.participants.ids import tidy_id
@@ -213,10 +213,7 @@ def _sessions_in(table: Table) -> dict[Key, Key]:
     for participant, session in dict.fromkeys(_pairs(table.cells)):
         name = table.identify(participant).removesuffix(" (pilot)")  # as a table that we gave may have it
         if name and name.casefold() != "participant":
-            try:
-                meant[participant, session] = name, label(session.strip().casefold())
-            except ValueError:  # a spreadsheet's error, which is refused later unless the participant is left out
-                meant[participant, session] = name, session
+            meant[participant, session] = name, plain(session)
     return meant
 
 

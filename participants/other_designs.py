@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 import pandas as pd
 
-from ruleshift.participants.cells import MISSING, NO, YES, label, number
+from ruleshift.participants.cells import MISSING, NO, YES, number, plain
 from ruleshift.participants.errors import RuleshiftError
 
 REWARD_COLUMN = re.compile(r"((is|was|got)_?)?(reward|rewarded|reinforced|feedback)(_?(given|received|delivered))?")
@@ -93,7 +93,7 @@ def refuse_probabilistic_reward(cells: pd.DataFrame, column: str, where: str) ->
     if len(_distinct(trials[column])) != 2:
         return  # It holds a running total, for example, or says only that feedback was shown.
     rewarded = _as_flags(trials[column])
-    if "weather" in trials and rewarded.groupby(trials["weather"].map(_word)).nunique().tolist() == [1, 1]:
+    if "weather" in trials and rewarded.groupby(trials["weather"].map(plain)).nunique().tolist() == [1, 1]:
         return  # The feedback is the weather itself.
     correct = _as_flags(trials["correct"])
     known = rewarded.notna() & correct.notna()
@@ -111,17 +111,17 @@ def _answered_main_trials(cells: pd.DataFrame) -> pd.Series:
     kept = pd.Series(True, index=cells.index)
     answers = [name for name in cells if name == "response" or str(name).startswith("chosen_")]
     if answers:
-        kept &= ~cells[answers].map(_word).isin(MISSING).all(axis=1)
+        kept &= ~cells[answers].map(plain).isin(MISSING).all(axis=1)
     if "trial" in cells:
-        kept &= ~cells["trial"].map(_word).isin(MISSING)
+        kept &= ~cells["trial"].map(plain).isin(MISSING)
     if "phase" in cells:
-        kept &= cells["phase"].map(_word) != "practice"
+        kept &= cells["phase"].map(plain) != "practice"
     return kept
 
 
 def _as_flags(column: pd.Series) -> pd.Series:
     """1 for a yes or an amount above zero, 0 for a no or any other amount, and NaN for anything else."""
-    return pd.Series([_as_flag(_word(cell)) for cell in column], index=column.index, dtype=float)
+    return pd.Series([_as_flag(plain(cell)) for cell in column], index=column.index, dtype=float)
 
 
 def _as_flag(word: str) -> bool | None:
@@ -138,12 +138,4 @@ def _words(cells: pd.DataFrame, columns: Iterable[str]) -> set[str]:
 
 
 def _distinct(column: pd.Series) -> set[str]:
-    return {_word(cell) for cell in column.unique()} - MISSING
-
-
-def _word(cell: object) -> str:
-    text = str(cell).strip().casefold()
-    try:
-        return label(text)
-    except ValueError:
-        return text
+    return {plain(cell) for cell in column.unique()} - MISSING

@@ -6,6 +6,7 @@ import pandas as pd
 
 from ruleshift.analysis import wcst
 from ruleshift.analysis.figures import panels, process, rasters
+from ruleshift.analysis.groups import ungrouped_note
 from ruleshift.analysis.report.section import Plate, Section, Table, count, mean_and_sem, p_value
 from ruleshift.analysis.report.wcst_methods import wcst_methods
 from ruleshift.analysis.statistics import FEWEST
@@ -149,7 +150,7 @@ def _left_out(results: WcstResults) -> list[str]:
             f"little: {listing(list(least))}."
         )
     if results.ungrouped:
-        notes.append(f"Those with no value for --group are compared with no one: {listing(sorted(results.ungrouped))}.")
+        notes.append(ungrouped_note(results.ungrouped))
     for analysis, what in (
         (wcst.chosen_card, "The object-choice model needs card layouts and 100 choices"),
         (wcst.response_times, "Response times need rt_s and a kept block"),

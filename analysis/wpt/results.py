@@ -10,7 +10,7 @@ import pandas as pd
 from ruleshift.analysis.differences import Differences
 from ruleshift.analysis.dlr.comparison import DEFAULT_PRIOR, RunFit, fit_run
 from ruleshift.analysis.dlr.evidence import Prior
-from ruleshift.analysis.groups import group_labels, ungrouped
+from ruleshift.analysis.groups import group_labels, ungrouped, ungrouped_note
 from ruleshift.analysis.progress import Progress, silent
 from ruleshift.analysis.tables import Tables
 from ruleshift.analysis.wpt.accuracy import run_accuracy
@@ -90,9 +90,7 @@ class WptResults(Tables):
             "them.",
         ]
         if self.ungrouped:
-            notes.append(
-                f"Those with no value for --group are compared with no one: {listing(sorted(self.ungrouped))}."
-            )
+            notes.append(ungrouped_note(self.ungrouped))
         if self.differences.caution:
             notes.append(f"Weather prediction: {self.differences.caution}")
         tasks = runs.groupby("participant")["task"].transform("nunique")

@@ -5,8 +5,8 @@ import re
 import numpy as np
 import pandas as pd
 
-from ruleshift.participants.cells import MISSING, convert, refuse, whole
-from ruleshift.participants.importing.maps import plain, plain_cells
+from ruleshift.participants.cells import MISSING, convert, plain, refuse, whole
+from ruleshift.participants.importing.maps import plain_cells
 
 WHOLE_CARD = re.compile(r"card\d+|chosen")
 _FEATURE_COLUMN = re.compile(r"(?:card\d+|chosen)_(.+)")

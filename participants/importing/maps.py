@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from ruleshift.participants.cells import MISSING, label
+from ruleshift.participants.cells import MISSING, plain
 from ruleshift.participants.errors import RuleshiftError
 from ruleshift.participants.sheet import column_name
 from ruleshift.participants.toml import read_toml
@@ -37,15 +37,6 @@ class Map(NamedTuple):
 def is_answer(column: str) -> bool:
     """Whether this column of ours holds what the participant answered."""
     return column in ("response", "choice", "chosen") or column.startswith("chosen_")
-
-
-def plain(value: Any) -> str:
-    """A value as it is compared: '2', '2.0' and 2 are the same, and so are 'Left' and 'left'."""
-    text = str(value).strip().casefold()
-    try:
-        return label(text)
-    except ValueError:
-        return text
 
 
 def plain_cells(column: pd.Series) -> pd.Series:

@@ -4,9 +4,9 @@ import math
 
 import pandas as pd
 
-from ruleshift.participants.cells import number
+from ruleshift.participants.cells import number, plain
 from ruleshift.participants.errors import RuleshiftError
-from ruleshift.participants.importing.maps import Map, plain
+from ruleshift.participants.importing.maps import Map
 from ruleshift.participants.importing.sources import FILE, FOLDER, PATH, PLACE_COLUMNS, SHEET, Source
 
 Selected = list[tuple[Source, pd.DataFrame]]

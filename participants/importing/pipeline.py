@@ -6,12 +6,13 @@ from pathlib import Path
 
 import pandas as pd
 
+from ruleshift.participants.cells import plain
 from ruleshift.participants.errors import RuleshiftError
 from ruleshift.participants.files import Table
 from ruleshift.participants.gate import Gate
 from ruleshift.participants.importing import overlaps
 from ruleshift.participants.importing.conversion import complete_trials
-from ruleshift.participants.importing.maps import ANY, MARKERS, Map, plain, read_map
+from ruleshift.participants.importing.maps import ANY, MARKERS, Map, read_map
 from ruleshift.participants.importing.selection import select_trials
 from ruleshift.participants.importing.sources import FILE, FOLDER, PATH, Source, read_sources
 from ruleshift.participants.joining import join_tables

@@ -4,8 +4,8 @@ import re
 
 import pandas as pd
 
-from ruleshift.participants.cells import MISSING, convert, number
-from ruleshift.participants.importing.maps import ANY, MARKERS, Map, is_answer, is_empty, plain, plain_cells
+from ruleshift.participants.cells import MISSING, convert, number, plain
+from ruleshift.participants.importing.maps import ANY, MARKERS, Map, is_answer, is_empty, plain_cells
 from ruleshift.participants.importing.sources import FILE, SHEET, Source
 
 
