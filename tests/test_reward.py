@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from stand_ins import BARE, BY_GAZE, GEOMETRY, QUALITY, Animal, StandIn
 from valve import Valve
@@ -267,6 +267,11 @@ PARTS = st.tuples(
 
 
 @settings(max_examples=60)
+@example(
+    parts=[([(None, 0.15, "f4"), (None, 3, "f4")], "escape", "real")],
+    answers="c",
+    **{"correct_ml": 0.2, "manual_ml": 0.2, "cap_ml": 0.3, "rest_s": 0.05},
+)
 @given(
     parts=st.lists(PARTS, min_size=1, max_size=4),
     answers=st.text("cccx.", min_size=30, max_size=30),
