@@ -80,7 +80,9 @@ class Window:
 
 def make_study(folder, **changes):
     return init_study(
-        folder, "wcst-monkey", {"pace": "automatic", "cap_ml": 5000, "ml_per_s": 50, "seed": 1, **changes}
+        folder,
+        "wcst-monkey",
+        {"pace": "automatic", "cap_ml": 5000, "ml_per_s": 50, "rest_s": 0.01, "seed": 1} | changes,
     )
 
 

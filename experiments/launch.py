@@ -5,6 +5,7 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import replace
 from importlib.util import find_spec
 from os import PathLike
 from pathlib import Path
@@ -77,6 +78,8 @@ def run(
         unfinished, resume = _unfinished(study, name, pilot, resume, ask)
         resumed = unfinished if resume else None
         study = load_study(folder, changes, participant=name, rig=rig, record=read_record(resumed) if resumed else None)
+        if resumed:
+            study = _under_the_present_cap(study, load_study(folder, changes, participant=name, rig=rig))
         _admit(study, Enrolment(study.folder, study.cells), name, source, resumed)  # refuse before a window opens
         _refuse_at_the_cap(study, name)
         script = script or SCRIPTS[study.task]
@@ -171,6 +174,15 @@ def _admit(study: Study, enrolment: Enrolment, name: str, source: Source, resume
             f"ID; for one more session, add --set sessions={done + 1}."
         )
     return enrolment.allocate([name], settings.species, source, settings.seed)[0]
+
+
+def _under_the_present_cap(resumed: Study, present: Study) -> Study:
+    """A resumed session keeps its design, but a cap that has been lowered since is for the animal's safety."""
+    amounts, cap_ml = resumed.settings.reward, present.settings.reward.cap_ml
+    if not present.settings.reward.in_use or cap_ml >= amounts.cap_ml:
+        return resumed
+    lowered = amounts.model_copy(update={"cap_ml": cap_ml})
+    return replace(resumed, settings=resumed.settings.model_copy(update={"reward": lowered}))
 
 
 def _refuse_at_the_cap(study: Study, name: str) -> None:

@@ -212,6 +212,14 @@ def test_the_cap_holds_for_the_day_across_sessions_and_pilots(lab):
             run(made.study.folder, "p", pilot=pilot)
 
 
+def test_a_cap_that_was_lowered_holds_for_a_resumed_session(lab):
+    made = lab(cap_ml=5).play([("iti", 0.1, "escape")])
+    settings_file = made.study.folder / "study.toml"
+    settings_file.write_text(settings_file.read_text("utf-8").replace("cap_ml = 5", "cap_ml = 0.5"), "utf-8")
+    with pytest.raises(RuleshiftError, match=r"would pass cap_ml, 0\.5"):
+        run(made.study.folder, "p", resume=True)
+
+
 def move_back(log, seconds):
     record = read_record(log)
     for key in record.keys() & {"clock_zero", "started", "finished"}:
