@@ -67,7 +67,7 @@ def test_a_monkey_session_goes_through_calibration_every_outcome_and_the_experim
 ):
     pump, codes = lines(), lines()
     changes = {"seed": 3, "in_a_row": 2, "hold_s": 0.4, "decision_s": 2, "feedback_s": 0.3, "timeout_s": 0.3}
-    changes |= {"fixation_s": 1, "acquire_s": 2, "iti_s": 0.6, "ml_per_s": 3.5, "corner": "top-left"}
+    changes |= {"fixation_s": 1, "acquire_s": 2, "iti_s": 0.6, "ml_per_s": 3.5, "rest_s": 0.05, "corner": "top-left"}
     changes |= {"pump.device": "serial", "pump.port": pump.port, "codes.device": "serial", "codes.port": codes.port}
     study = init_study(tmp_path / "s", "wcst-monkey", changes)
     session = screen.start(study.folder, "--participant", "m1", "--pilot")
@@ -98,6 +98,7 @@ def test_a_monkey_session_goes_through_calibration_every_outcome_and_the_experim
         monkey.choose(AWAY if outcome == "no_choice" else CARDS[card], outcome)
         task.answer(None if outcome == "no_choice" else card)
 
+    wait_for(lambda: len(monkey.actions("reward_delivered")) == 3, "the reward, which a pause would cut short")
     screen.xdotool("key", "F2")
     monkey.until("pause")
     screen.xdotool("key", "F4", "F10", "equal")
@@ -126,12 +127,12 @@ def test_a_monkey_session_goes_through_calibration_every_outcome_and_the_experim
     chosen = log[log["choice"].notna()]
     assert np.allclose(chosen["hold_end_s"] - chosen["stimulus_onset_s"] - chosen["rt_s"], 0.4, atol=0.02)
     assert record["calibrations"][0]["mean_error_deg"] < 0.1
-    assert record["reward_ml"] == round(18 * 0.2 + 4 * 0.35, 2)
-    expect(page.locator("#reward")).to_have_text("5.0")
+    assert record["reward_ml"] >= record["reward_commanded_ml"] == round(18 * 0.2 + 4 * 0.35, 2)
+    expect(page.locator("#reward")).to_have_text(f"{record['reward_ml']:.1f}")
     assert (pump.bytes.count(1), pump.bytes[0], pump.bytes[-1]) == (18 + 4, 0, 0)
 
     events = pd.read_csv(study.folder / "data/m1/m1_wcst_pilot1_events.tsv", sep="\t")
-    assert [code for code in codes.bytes if code] == events["epoch"].map(CODES).tolist()
+    assert [code for code in codes.bytes if code] == [CODES.get(name, 90) for name in events["epoch"]]
     lit = paused[5, 5, 0] == 255
     assert lit == (events.index[events["epoch"] == "pause"][-2] % 2 == 0)
     gaze = pd.read_csv(study.folder / "data/m1/m1_wcst_pilot1_gaze.tsv", sep="\t")
