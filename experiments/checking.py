@@ -45,7 +45,7 @@ def check(
     try:
         with open_rig(study, screens, findings, to_stderr) as (opened, equipment):
             findings.append(_try_keyboard(opened, prompt))
-            if equipment.senders:
+            if equipment.senders and not equipment.senders.error:
                 _send_codes(equipment.senders)
             findings += _give(study, opened, equipment, rewards) if rewards else []
     except (RuleshiftError, OSError) as error:

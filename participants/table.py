@@ -29,7 +29,7 @@ _LOGGED = """participant species session phase trial attempt block correct outco
 _LAYOUT = [f"card{card}_{dimension}" for card in (1, 2, 3, 4) for dimension in ("color", "shape", "pattern")]
 LOG_COLUMNS = frozenset([*_LOGGED.split(), *_LAYOUT])
 """Every column that the built-in scripts and devices write, and `declared`, which scoring adds."""
-_ADDED_BY_BIDS = ("onset", "duration", "trial_type", "response_time", "feedback_onset_s")
+_ADDED_BY_BIDS = ("onset", "duration", "trial_type", "response_time", "feedback_onset_s", "delivered_ml")
 NO_GROUP = frozenset({"", "na", "n/a"})
 LONGEST_RT_S = 600  # no session waits longer for an answer
 _LONGEST_MEDIAN_RT_S = 50

@@ -193,7 +193,8 @@ def test_without_a_participant_a_dialog_asks_for_one(screen, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("kind", "found"), [("mouse", r"ok +tracker +(49|50|51) samples a second"), ("absent", "could not start .*absent")]
+    ("kind", "found"),
+    [("mouse", r"ok +tracker +(49|50|51) samples a second"), ("absent", "absent.EyeTracker is refused")],
 )
 def test_another_iohub_tracker_is_named_in_a_file(screen, tmp_path, kind, found):
     study = init_study(tmp_path / "s", "wcst-monkey", {"model": "iohub", "iohub_file": "eye.yaml"})

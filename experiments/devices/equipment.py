@@ -1,14 +1,17 @@
-"""Opening the tracker, the pump and the senders of event codes, and joining them to a display."""
+"""Opening the tracker, the pump and the senders of event codes."""
 
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from pathlib import Path
 
 from ruleshift.experiments.devices import checks
 from ruleshift.experiments.devices.checks import Finding
 from ruleshift.experiments.devices.codes import Senders
 from ruleshift.experiments.devices.process import DeviceProcess
 from ruleshift.experiments.devices.pump import PumpProcess
+from ruleshift.experiments.gaze.plugins import read_choice
+from ruleshift.experiments.rig_settings import Codes
 from ruleshift.experiments.study import Study
 from ruleshift.participants.errors import RuleshiftError
 
@@ -32,46 +35,80 @@ class Equipment:
 @contextmanager
 def open_equipment(study: Study, findings: list[Finding], say: Callable[[str], None]) -> Iterator[Equipment]:
     """What cannot be opened becomes a failed finding."""
-    equipment, rig = Equipment(), study.rig
-
-    @contextmanager
-    def checking(topic: str, fix: str) -> Iterator[None]:
-        try:
-            yield
-        except (RuleshiftError, OSError) as error:
-            findings.append(Finding(topic, "failed", f"It does not work: {error}. {fix}"))
-
     with ExitStack() as stack:
-        if study.settings.uses_gaze:
-            with checking("tracker", _TRACKER_FIXES[rig.tracker.model]):
-                stack.callback(_close_tracker, tracker := _tracker(study), say)
-                tracker.wait_for("ready")
-                findings.append(checks.listen_to(tracker))
-                equipment.tracker = tracker
-            if rig.tracker.model == "mouse":
-                findings.append(
-                    Finding("tracker", "failed", "It is the mouse. Name yours under [tracker] in rig.toml.")
-                )
-        if study.settings.reward.in_use and (problems := checks.reward_problems(study)):
-            optional = (
-                rig.pump.device == "none" and study.settings.response == "keyboard"
-            )  # an animal's task, tried out
-            findings.append(Finding("reward", "warning" if optional else "failed", problems[0]))
-        elif study.settings.reward.in_use:
-            with checking("reward", "Check its cable, your right to use the port, and [pump] in rig.toml."):
-                stack.callback(_close_pump, pump := PumpProcess(rig.pump), say)
-                pump.wait_for("ready")
-                findings.append(Finding("reward", "ok", f"The pump on {rig.pump.port} is off."))
-                findings += checks.reward_timing(study)
-                equipment.pump = pump
-        if ways := [rig.codes.port] * (rig.codes.device != "none") + ["LSL"] * (rig.codes.lsl != "off"):
-            with checking("event codes", "Check the cable, your right to use the port, and [codes] in rig.toml."):
-                equipment.senders = Senders(rig.codes)
-                stack.callback(equipment.senders.close)
-                if equipment.senders.error:
-                    raise RuleshiftError(equipment.senders.error)
-                findings.append(Finding("event codes", "ok", f"They go to {' and '.join(ways)}."))
-        yield equipment
+        yield Equipment(
+            _open_tracker(study, findings, stack, say) if study.settings.uses_gaze else None,
+            _open_pump(study, findings, stack, say) if study.settings.reward.in_use else None,
+            _open_senders(study.rig.codes, findings, stack),
+        )
+
+
+def _open_tracker(
+    study: Study, findings: list[Finding], stack: ExitStack, say: Callable[[str], None]
+) -> DeviceProcess | None:
+    model = study.rig.tracker.model
+    try:
+        tracker = _start_tracker(study)
+    except (RuleshiftError, OSError) as error:
+        findings.append(Finding("tracker", "failed", f"It cannot be used: {error}."))
+        return None
+    stack.callback(_close_tracker, tracker, say)
+    try:
+        tracker.wait_for("ready")
+        findings.append(checks.listen_to(tracker))
+    except RuleshiftError as error:
+        findings.append(_broken("tracker", error, _TRACKER_FIXES[model]))
+        return None
+    if model == "mouse":
+        findings.append(Finding("tracker", "failed", "It is the mouse. Name yours under [tracker] in rig.toml."))
+    return tracker
+
+
+def _open_pump(
+    study: Study, findings: list[Finding], stack: ExitStack, say: Callable[[str], None]
+) -> PumpProcess | None:
+    settings = study.rig.pump
+    if problems := checks.reward_problems(study):
+        is_tried_by_a_person = settings.device == "none" and study.settings.response == "keyboard"
+        findings.append(Finding("reward", "warning" if is_tried_by_a_person else "failed", problems[0]))
+        return None
+    pump = PumpProcess(settings)
+    stack.callback(_close_pump, pump, say)
+    try:
+        pump.wait_for("ready")
+    except RuleshiftError as error:
+        findings.append(
+            _broken("reward", error, "Check its cable, your right to use the port, and [pump] in rig.toml.")
+        )
+        return None
+    findings.append(Finding("reward", "ok", f"The pump on {settings.port} is off."))
+    findings += checks.reward_timing(study)
+    return pump
+
+
+def _open_senders(settings: Codes, findings: list[Finding], stack: ExitStack) -> Senders | None:
+    """Senders whose port has failed are kept, since a pilot goes on and the port may come back."""
+    ways = [] if settings.device == "none" else [settings.port]
+    if settings.lsl != "off":
+        ways.append("LSL")
+    if not ways:
+        return None
+    fix = "Check the cable, your right to use the port, and [codes] in rig.toml."
+    try:
+        senders = Senders(settings)
+    except (RuleshiftError, OSError) as error:
+        findings.append(_broken("event codes", error, fix))
+        return None
+    stack.callback(senders.close)
+    if senders.error:
+        findings.append(_broken("event codes", senders.error, fix))
+    else:
+        findings.append(Finding("event codes", "ok", f"They go to {' and '.join(ways)}."))
+    return senders
+
+
+def _broken(topic: str, error: object, fix: str) -> Finding:
+    return Finding(topic, "failed", f"It does not work: {error}. {fix}")
 
 
 def _close_pump(pump: PumpProcess, say: Callable[[str], None]) -> None:
@@ -80,13 +117,16 @@ def _close_pump(pump: PumpProcess, say: Callable[[str], None]) -> None:
         say(f"THE PUMP MAY STILL BE RUNNING. Turn it off by hand. It could not be reached: {pump.not_off}.")
 
 
-def _tracker(study: Study) -> DeviceProcess:
+def _start_tracker(study: Study) -> DeviceProcess:
     tracker, package = study.rig.tracker, "ruleshift.experiments.gaze"
     if tracker.model == "eyelink":
         return DeviceProcess(f"{package}.eyelink:EyeLinkDriver", address=tracker.address)
-    if tracker.model == "iohub" and not tracker.iohub_file:
-        raise RuleshiftError("iohub_file is empty")
-    file = str(study.folder / tracker.iohub_file) if tracker.model == "iohub" else None
+    file = None
+    if tracker.model == "iohub":
+        if not tracker.iohub_file:
+            raise RuleshiftError("iohub_file in rig.toml is empty")
+        file = str(study.folder / tracker.iohub_file)
+        read_choice(Path(file))  # which refuses a tracker that would give wrong data
     return DeviceProcess(f"{package}.iohub:IohubDriver", screen=study.rig.screen.number, file=file)
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from importlib.util import find_spec
 
 from ruleshift.experiments.devices import checks
 from ruleshift.experiments.devices.assembly import assemble
@@ -21,6 +22,8 @@ def open_rig(
     study: Study, screens: Screens, findings: list[Finding], say: Callable[[str], None]
 ) -> Iterator[tuple[Rig, Equipment]]:
     """Adds to `findings`, and leaves the verdict to the caller. Raises only if there is no screen or keyboard."""
+    if find_spec("psychopy") is None:  # the devices' libraries come with it
+        raise RuleshiftError(NEEDS_LAB)
     settings = study.settings
     findings += checks.disk(study)
     findings += checks.gaze_windows(study, screens.places) if settings.uses_gaze else []
@@ -28,9 +31,7 @@ def open_rig(
         try:
             from ruleshift.experiments.devices.psychopy_rig import open_screen
         except Exception as error:  # pyglet connects to the screen on import, and has many ways to fail
-            missing = isinstance(error, ModuleNotFoundError) and error.name == "psychopy"
-            problem = f"PsychoPy cannot start. Is there a screen with OpenGL? {error}"
-            raise RuleshiftError(NEEDS_LAB if missing else problem) from error
+            raise RuleshiftError(f"PsychoPy cannot start. Is there a screen with OpenGL? {error}") from error
         with open_screen(study, findings) as (display, geometry, quality):
             misfits = display.prepare([*screens.items, *targets(settings.gaze.calibration_deg) * settings.uses_gaze])
             findings += checks.judge("stimuli", [checks.misfit_problem(misfits)] if misfits else [], "All fit.")

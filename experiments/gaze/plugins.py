@@ -56,7 +56,10 @@ def read_choice(path: Path) -> Choice:
     """The tracker that an `iohub_file` names. Raises if it is one that we cannot drive correctly, or do not know."""
     import yaml
 
-    found = yaml.safe_load(read_text(path))
+    try:
+        found = yaml.safe_load(read_text(path))
+    except yaml.YAMLError as error:
+        raise RuleshiftError(f"{path} is not valid YAML: {' '.join(str(error).split())}") from error
     if not isinstance(found, dict) or len(found) != 1:
         raise RuleshiftError(f"{path} should have one entry, such as eyetracker.hw.tobii.EyeTracker, with its settings")
     ((iohub_name, settings),) = found.items()
