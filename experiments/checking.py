@@ -90,11 +90,12 @@ def _give(study: Study, rig: Rig, equipment: Equipment, rewards: int) -> list[Fi
         return [Finding("reward", "failed", "No reward was given. That needs a working pump, and correct_ml above 0.")]
     for given in range(rewards):
         equipment.pump.give(ml)
-        rig.display.show(Scene("check"), ml / pump.ml_per_s + pump.rest_s)
-        try:
-            equipment.pump.wait_for("flowed", 2)
-        except RuleshiftError as error:
-            return [Finding("reward", "failed", f"The pump failed after {given} rewards: {error}.")]
+        while equipment.pump.latest.pop("flowed", None) is None:
+            rig.display.show(Scene("check"), 0.05)
+            equipment.pump.take()
+            if equipment.pump.error:
+                return [Finding("reward", "failed", f"The pump failed after {given} rewards: {equipment.pump.error}.")]
+        rig.display.show(Scene("check"), pump.rest_s)
     if pump.is_new_era:
         advice = "If you collected another amount, correct the syringe's diameter on the pump."
     else:

@@ -71,6 +71,7 @@ class SyringePump:
         queries = {
             "": "",
             "DIA": _number(self._diameter_mm),
+            "DIR": self._direction,
             "RAT": _number(self._ml_per_min) + "MM",
             "VOL": _number(self._volume_ml / self._unit_ml) + self._unit,
             "DIS": f"I{_number(self._counted_ml / self._unit_ml)}W0.000{self._unit}",

@@ -58,6 +58,23 @@ def test_a_pause_cancels_a_calibration_so_that_its_rewards_stop(tmp_path):
     assert (events["epoch"].tolist()[1:], record["reward_commanded_ml"]) == (["calibration", "pause", "end"], 0)
 
 
+def test_so_does_a_pause_in_a_calibration_that_was_begun_from_a_pause(tmp_path):
+    keys = [("calibration", 0.1, "f9"), ("pause", 0.1, "f9"), ("calibration", 1, "f2"), ("pause", 1, "escape")]
+    _, events, record = monkey(tmp_path, window=pressing(keys))
+    assert (events["epoch"].tolist()[-3:], record["reward_commanded_ml"]) == (["calibration", "pause", "end"], 0)
+
+
+def test_after_the_head_has_moved_a_fair_calibration_replaces_the_outdated_one(tmp_path):
+    class Moved(Astray):
+        def take(self):
+            ((kind, samples),) = super().take()
+            return [(kind, [[t, x + 0.12 * (t > 33), y, pupil] for t, x, y, pupil in samples])]
+
+    keys = [("fixation", 0, "f9"), ("calibration", 0, "x"), ("pause", 0.1, "escape")]
+    _, _, record = monkey(tmp_path, Moved(tmp_path, [0, 1.7]), pressing(keys), trials=2)
+    assert [done["mean_error_deg"] for done in record["calibrations"]] == pytest.approx([0, 1.7], abs=0.1)
+
+
 def test_recentring_on_a_card_is_refused(tmp_path):
     def look(name, seconds):
         return UP if name == "fixation" and seconds < 1 else animal.dutiful(name, seconds)

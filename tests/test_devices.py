@@ -73,6 +73,32 @@ def test_the_emergency_off_is_tried_while_the_port_is_still_held_and_its_failure
         assert re.search("MAY STILL BE RUNNING.*access is denied", *said)
 
 
+def test_a_valve_that_was_left_open_is_closed_when_its_cable_is_back_even_after_a_failed_restart(lines, tmp_path):
+    first, second, port = lines(), lines(), tmp_path / "port"
+    port.symlink_to(first.port)
+    with closing(PumpProcess(Pump(port=str(port), **OPTIONS))) as pump:
+        pump.wait_for("ready")
+        pump.give(9)
+        wait_for(lambda: first.bytes == [0, 1], "the pump to start")
+        port.unlink()
+        first.close()
+        wait_for(lambda: [pump.take(), pump.not_off][-1], "the warning")
+        pump.restart()
+        wait_for(lambda: [pump.take(), pump.error][-1], "the restart to fail")
+        assert pump.not_off
+        port.symlink_to(second.port)
+        assert wait_for(lambda: second.bytes, "the valve to close") == [0]
+    assert pump.not_off is None
+
+
+def test_a_restart_that_hangs_is_a_fault_again(lines, monkeypatch):
+    monkeypatch.setattr("ruleshift.experiments.devices.pump._RESTART_LIMIT_S", 0.3)
+    with closing(PumpProcess(Pump(port=lines().port, **OPTIONS))) as pump:
+        pump.restart()
+        pump._process.send_signal(signal.SIGSTOP)
+        assert wait_for(lambda: [pump.take(), pump.error][-1], "the fault", 10) == "its driver does not answer"
+
+
 @pytest.mark.parametrize("ending", ["raise RuntimeError", "os._exit(1)", "os.killpg(0, 2)", "os.killpg(0, 9)"])
 def test_the_pump_goes_off_however_the_session_ends(lines, ending):
     program = f"""

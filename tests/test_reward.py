@@ -186,7 +186,9 @@ def test_a_pulled_cable_pauses_until_it_is_mended_and_nothing_counts_that_did_no
     assert [name for name, _ in done.onsets].count("fixation") == 2
     notes = " ".join(quality_notes({done.log: done.record}))
     assert "pump" in notes.partition("p_wcst_1.csv (2 times")[0]
-    assert "0.7 ml" in notes
+    assert ("0.7 ml" in notes, "not back at the end" in notes) == (True, True)
+    done.play(resume=done.log)
+    assert "not back at the end" not in " ".join(quality_notes({done.log: done.record}))
 
 
 def test_no_calibration_begins_while_the_pump_is_out(lab):

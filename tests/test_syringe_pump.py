@@ -81,6 +81,7 @@ def test_a_wrong_baud_rate_or_flow_is_named(connect, settings, message):
     [
         (lambda syringe: setattr(syringe, "alarm", "R"), "power was interrupted"),
         (lambda syringe: setattr(syringe, "_baud", 9600), "no answer at 19200 baud"),
+        (lambda syringe: vars(syringe).update(_left_ml=9, status="I"), "started it by hand"),
     ],
 )
 def test_a_fault_between_rewards_is_noticed_before_the_next(connect, mishap, message):
@@ -88,6 +89,17 @@ def test_a_fault_between_rewards_is_noticed_before_the_next(connect, mishap, mes
     mishap(syringe)
     with pytest.raises(RuleshiftError, match=message):
         pump.wait_for("anything else", 20)
+
+
+def test_what_a_refill_leaves_on_the_keypad_cannot_change_a_reward(connect):
+    syringe, pump = connect()
+    vars(syringe).update(status="P", _left_ml=5, _direction="WDR", _volume_ml=0)
+    assert (give(pump, 0.1), give(pump, 0.1), syringe.given_ml) == (0.1, 0.1, pytest.approx(0.2))
+    assert syringe.commands.count("VOL0.100") == 1
+    syringe._ml_per_min = 480
+    with pytest.raises(RuleshiftError, match="set to 8 ml a second"):
+        give(pump, 0.1)
+    assert syringe.given_ml == pytest.approx(0.2)
 
 
 def test_the_stop_key_on_the_pump_is_a_fault(connect):

@@ -10,6 +10,8 @@ from ruleshift.participants.ids import listing
 from ruleshift.participants.records import Record, beside
 from ruleshift.participants.rows import read_rows
 
+_AS_IN_0_2 = "The "  # version 0.2.0 logged 'The pump has failed: cause', and not the fault's end
+
 
 @dataclass
 class _Fault:
@@ -68,17 +70,20 @@ def _faults(actions: Path) -> dict[str, list[_Fault]]:
     for row in read_rows(actions):
         action, value = row["action"], row["value"]
         if action in ("fault", "tracker_lost"):
-            found[_device(action, value)].append(_Fault(row["attempt"]))
+            found[_device(action, value)].append(_Fault(row["attempt"], is_over=value.startswith(_AS_IN_0_2)))
+        elif action == "resumed":  # a fault that lasts is logged again
+            for faults in found.values():
+                faults[-1].is_over = True
         elif action in ("fault_over", "tracker_back") and (device := value or "tracker") in found:
             found[device][-1].is_over = True
     return found
 
 
 def _device(action: str, value: str) -> str:
-    """A fault's value is 'device: cause'. Version 0.2.0 wrote 'The device has failed: cause'."""
+    """A fault's value is 'device: cause'."""
     if action == "tracker_lost":
         return "tracker"
-    return value.partition(":")[0].removeprefix("The ").removesuffix(" has failed")
+    return value.partition(":")[0].removeprefix(_AS_IN_0_2).removesuffix(" has failed")
 
 
 def _reward_notes(records: Mapping[Path, Record]) -> list[str]:

@@ -1,5 +1,7 @@
 """Telling USB serial adapters apart. Two that are unplugged together can come back under each other's names."""
 
+from contextlib import suppress
+
 from ruleshift.experiments.rig_settings import Port, port_key
 from ruleshift.participants.errors import RuleshiftError
 
@@ -12,10 +14,12 @@ class Adapter:
         self._identity = self._identify()
 
     def check(self) -> None:
-        """Raises if the name now means another device."""
+        """Raises unless the name still means that device."""
         identity = self._identify()
         self._identity = self._identity or identity
-        if identity and identity != self._identity:
+        if self._identity and not identity:
+            raise RuleshiftError(f"{self._settings.port} is not plugged in")
+        if identity != self._identity:
             raise RuleshiftError(
                 f"{self._settings.port} is now another device. Unplug the adapters, and plug them into their former "
                 "sockets in their former order"
@@ -26,7 +30,8 @@ class Adapter:
             return None
         from serial.tools.list_ports import comports
 
-        for found in comports():
-            if port_key(found.device) == port_key(self._settings.port):
-                return found.vid, found.pid, found.serial_number or found.location
+        with suppress(Exception):  # pyserial fails in many ways on a device that is just coming or going
+            for found in comports():
+                if port_key(found.device) == port_key(self._settings.port):
+                    return found.vid, found.pid, found.serial_number or found.location
         return None

@@ -78,8 +78,7 @@ class Senders:
         except (RuleshiftError, OSError) as error:
             self.error = str(error)
         else:
-            self.error = None
-            self._port = port
+            self._port, self.error = port, None
 
     def _drop_port(self) -> None:
         if port := self._port:

@@ -34,7 +34,7 @@ class Operator(Instrument):
         self.paused = self.will_calibrate = False
         self.calibration_problem: str | None = None
         """Why the latest calibration failed, until the experimenter calibrates again or goes on."""
-        self._paused_by_calibration = False
+        self._paused_by_calibration = self._paused_in_calibration = False
 
     def start(self) -> None:
         self._display.on_key.append(self._pressed)
@@ -84,13 +84,12 @@ class Operator(Instrument):
         raise Stopped("unattended")
 
     def _calibrate(self, calibration: Calibration) -> None:
-        was_paused = self.paused
-
         def is_cancelled() -> bool:
             was_pressed, self.will_calibrate = self.will_calibrate, False
-            return was_pressed or (self.paused and not was_paused) or self._needs_repair()
+            return was_pressed or self._paused_in_calibration or self._needs_repair()
 
-        self.will_calibrate, self.calibration_problem = False, None
+        self.will_calibrate = self._paused_in_calibration = False
+        self.calibration_problem = None
         self.calibration_problem = calibration.run(is_cancelled)
         if problem := self.calibration_problem:
             self.journal.act("calibration_failed", problem, problem)
@@ -123,7 +122,10 @@ class Operator(Instrument):
         if control == "pause":
             if self._reward:
                 self._reward.interrupt()
-            if self.paused or self._needs_repair():
+            if self._calibration and self._calibration.stage:
+                self._paused_in_calibration = True
+                self._pause()
+            elif self.paused or self._needs_repair():
                 self._go_on()
             else:
                 self._pause()

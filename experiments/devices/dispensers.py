@@ -7,7 +7,7 @@ from ruleshift.experiments.devices.new_era import NewEraPump
 from ruleshift.experiments.devices.ports import open_port
 from ruleshift.experiments.rig_settings import Pump
 
-_LATE_S = 0.25  # a valve that closes later than this is counted by the time for which it was open
+_LATE_S = 0.02  # a valve that closes later than this is counted by the time for which it was open
 
 
 class Dispenser(Protocol):

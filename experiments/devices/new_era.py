@@ -22,6 +22,7 @@ _ALARMS = {
 _ML_PER_UNIT = {"ML": 1.0, "UL": 0.001}
 _ML_PER_S_PER_UNIT = {"MM": 1 / 60, "MH": 1 / 3600, "UM": 0.001 / 60, "UH": 0.001 / 3600}
 _TOLERANCE = 0.05  # of the rate, and of a volume
+_LAST_DIGIT_ML = 0.0011
 _IDLE_QUERY_S = 0.25
 
 
@@ -44,31 +45,32 @@ class NewEraPump:
         self.turn_off()
         for command in ("PHN2", "FUNSTP", "PHN1", "FUNRAT"):  # a program of one phase, which pumps
             self._command(command)
-        rate, unit = self._query("RAT", r"([\d.]+)([MU][MH])")
-        ml_per_s = float(rate) * _ML_PER_S_PER_UNIT[unit]
-        if not math.isclose(ml_per_s, self._settings.ml_per_s, rel_tol=_TOLERANCE):
-            (diameter,) = self._query("DIA", r"([\d.]+)")
-            raise RuleshiftError(
-                f"it is set to {ml_per_s:.3g} ml a second from a syringe of {float(diameter):g} mm, but ml_per_s is "
-                f"{self._settings.ml_per_s:g}. Check the diameter on the pump, and make the two rates agree"
-            )
+        self._check_rate()
 
     def start(self, ml: float) -> None:
-        # All this is set each time, since someone may have used the keypad to refill the syringe.
-        self._command("CLDINF")
-        self._command("DIRINF")
-        (unit,) = self._query("VOL", r"[\d.]+([MU]L)")
+        """Someone may have used the keypad to refill the syringe, so each setting is looked at again.
+
+        The pump keeps its settings in non-volatile memory, so they are written only if they differ.
+        """
+        if self._command("")[0] != "S":  # a paused pump would go on with its old run
+            self.turn_off()
+        self._check_rate()
+        if self._command("DIR")[1] != "INF":
+            self._command("DIRINF")
+        present, unit = self._query("VOL", r"([\d.]+)([MU]L)")
         volume = _four_digits(ml / _ML_PER_UNIT[unit])
         if not float(volume):  # to the pump, 0 means without end
             raise RuleshiftError(f"{ml:g} ml is less than it can measure with this syringe")
-        self._command(f"VOL{volume}")
+        if float(present) != float(volume):
+            self._command(f"VOL{volume}")
+        self._command("CLDINF")
         self._command("RUN")
         self._ml = float(volume) * _ML_PER_UNIT[unit]
 
     def is_flowing(self) -> bool:
         if not self._ml:
-            if time.perf_counter() > self._asked_s + _IDLE_QUERY_S:
-                self._command("")
+            if time.perf_counter() > self._asked_s + _IDLE_QUERY_S and self._command("")[0] in ("I", "X"):
+                raise RuleshiftError("someone started it by hand, and what it gave then is not counted")
             return False
         if self._command("")[0] == "I":
             return True
@@ -79,10 +81,10 @@ class NewEraPump:
     def stop(self) -> float:
         if self._command("")[0] != "S":
             self._command("STP")
-        given_ml = min(self._dispensed_ml(), self._ml)
+        asked_ml, given_ml = self._ml, self._dispensed_ml()
         self._ml = 0.0
         self.turn_off()
-        return given_ml
+        return asked_ml if math.isclose(given_ml, asked_ml, abs_tol=_LAST_DIGIT_ML) else given_ml
 
     def turn_off(self) -> None:
         """An alarm swallows one command. Then one STP pauses a running pump, and another resets its program."""
@@ -93,6 +95,16 @@ class NewEraPump:
 
     def close(self) -> None:
         self._port.close()
+
+    def _check_rate(self) -> None:
+        rate, unit = self._query("RAT", r"([\d.]+)([MU][MH])")
+        ml_per_s = float(rate) * _ML_PER_S_PER_UNIT[unit]
+        if not math.isclose(ml_per_s, self._settings.ml_per_s, rel_tol=_TOLERANCE):
+            (diameter,) = self._query("DIA", r"([\d.]+)")
+            raise RuleshiftError(
+                f"it is set to {ml_per_s:.3g} ml a second from a syringe of {float(diameter):g} mm, but ml_per_s is "
+                f"{self._settings.ml_per_s:g}. Check the diameter on the pump, and make the two rates agree"
+            )
 
     def _dispensed_ml(self) -> float:
         infused, unit = self._query("DIS", r"I([\d.]+)W[\d.]+([MU]L)")

@@ -13,7 +13,9 @@ from ruleshift.experiments.rig_settings import Pump
 from ruleshift.participants.errors import RuleshiftError
 
 _OVERDUE_S = 1.0
-_TURN_OFF_LIMIT_S = 3.0  # Windows can hold a COM port for a moment after its process has died
+_RESTART_LIMIT_S = 20.0
+_TURN_OFF_LIMIT_S = 3.0  # at the end. Windows can hold a COM port for a moment after its process has died
+_RETRY_S = 0.1
 
 
 class PumpProcess(DeviceProcess):
@@ -22,27 +24,29 @@ class PumpProcess(DeviceProcess):
     def __init__(self, settings: Pump) -> None:
         self._settings, self._adapter = settings, Adapter(settings)
         self._answer_by_s = math.inf
-        self._closed = False
+        self._may_be_on = self._has_ended = False
         self._turning_off: threading.Thread | None = None
+        self._stop_trying = threading.Event()
         self.not_off: str | None = None
         """Why the pump may still be running, if its driver failed during a reward and it could not be turned off."""
         super().__init__(f"{__name__}:PumpDriver", settings=settings.model_dump())
 
     def give(self, ml: float) -> None:
+        self._may_be_on = True
         self._answer_by_s = time.perf_counter() + ml / self._settings.ml_per_s + _OVERDUE_S
         self.send("give", ml)
 
     def stop(self) -> None:
         """Cut the present reward short."""
-        if self._answer_by_s < math.inf:
+        if self._may_be_on:
             self._answer_by_s = min(self._answer_by_s, time.perf_counter() + _OVERDUE_S)
         self.send("stop")
 
     def take(self) -> list[Message]:
         """Call this often: it is what notices a driver that has died or hangs."""
         messages = super().take()
-        if any(kind in ("flowed", "off") for kind, _ in messages):
-            self._answer_by_s = math.inf
+        if any(kind in ("ready", "flowed", "off") for kind, _ in messages):
+            self._answer_by_s, self._may_be_on, self.not_off = math.inf, False, None
         if time.perf_counter() > self._answer_by_s:
             self.latest.setdefault("error", "its driver does not answer")
         if self.error:
@@ -56,35 +60,37 @@ class PumpProcess(DeviceProcess):
             self.latest["error"] = str(error)
             return
         super().restart()
-        self._answer_by_s, self._closed, self.not_off = math.inf, False, None
+        self._answer_by_s, self._has_ended = time.perf_counter() + _RESTART_LIMIT_S, False
 
-    def close(self, limit_s: float = 3) -> None:
+    def close(self, limit_s: float = _TURN_OFF_LIMIT_S) -> None:
         self._end_driver(limit_s)
         if self._turning_off:
+            self._turning_off.join(limit_s)
+            self._stop_trying.set()
             self._turning_off.join()
 
     def _end_driver(self, limit_s: float) -> None:
-        if self._closed:
+        if self._has_ended:
             return
-        self._closed = True
+        self._has_ended = True
         super().close(limit_s)
-        if self._answer_by_s < math.inf:
-            self._turning_off = threading.Thread(target=self._turn_off)  # the screen goes on meanwhile
+        if self._may_be_on:
+            self._stop_trying.clear()
+            self._turning_off = threading.Thread(target=self._turn_off, daemon=True)  # the screen goes on meanwhile
             self._turning_off.start()
 
     def _turn_off(self) -> None:
-        deadline = time.monotonic() + _TURN_OFF_LIMIT_S
-        while time.monotonic() < deadline:
+        """Tries until it succeeds, or a new driver takes over, or the session is over."""
+        while self._may_be_on:
             try:
                 self._adapter.check()
                 with closing(open_dispenser(self._settings)) as dispenser:
                     dispenser.turn_off()
+                self._may_be_on, self.not_off = False, None
             except (RuleshiftError, OSError) as error:
                 self.not_off = str(error)
-                time.sleep(0.05)
-            else:
-                self.not_off = None
-                return
+                if self._stop_trying.wait(_RETRY_S):
+                    return
 
 
 class PumpDriver:

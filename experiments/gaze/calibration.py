@@ -20,6 +20,7 @@ _SHOWN_S, _SETTLED_S = 1.5, 0.5  # at the automatic pace: a target's time, and t
 _TRIES = 4  # of a target, at the automatic pace
 _GAP_S = 0.3
 _TARGET_DEG = 0.7
+_OUTDATED = 3  # times the new calibration's error
 
 
 class _Failed(Exception):
@@ -113,7 +114,11 @@ class Calibration:
         problem = f"The mean error of {mean:.2f}° is above max_error_deg, {limit:g}°."
 
         earlier = journal.log.record.get("calibrations", [])
-        mean_before = earlier[-1]["mean_error_deg"] if earlier else fmean(self._errors(before, seen))
+        mean_before = fmean(self._errors(before, seen))
+        # Poor fixations make any calibration look bad, so the earlier one keeps the error of its own validation.
+        # But if it is far worse than the new one on these very fixations, the head or the camera has moved.
+        if earlier and mean_before < _OUTDATED * mean:
+            mean_before = earlier[-1]["mean_error_deg"]
         if mean > limit and mean > mean_before and not self._on_host:
             self.eye.mapping = before
             journal.act("calibration_rejected", mean, say)
