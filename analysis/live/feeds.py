@@ -1,67 +1,113 @@
-"""Where the page's rows come from: a log as it grows, or a finished one played back. Nothing here writes."""
+"""Where the page's rows come from: a log as it grows, or a trial table. Nothing here writes."""
 
 import math
 import time
-from collections import deque
+from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
 import pandas as pd
-from natsort import natsort_key, natsorted
+from natsort import natsort_key
 
+from ruleshift.analysis.live.heartbeat import SILENT_S, Heartbeat
+from ruleshift.analysis.live.tail import Tail
 from ruleshift.participants.deck import features
 from ruleshift.participants.errors import RuleshiftError
-from ruleshift.participants.gate import Gate
+from ruleshift.participants.live_state import LiveState
 from ruleshift.participants.reader import read_trials
 from ruleshift.participants.records import Record, beside, read_record
-from ruleshift.participants.rows import Row, parse_rows
+from ruleshift.participants.rows import Row
 from ruleshift.stimuli.cards import DIMENSIONS, SIDES
 
-_TABLE_TRIAL_S = 4.0  # in the replay of a table, which has no times
-_LONGEST_GAP_S = 10.0  # a replay skips longer breaks
+# A session that publishes no state, as in version 0.2.0, shows that it lives only by writing to its files.
+QUIET_S = 30
+QUIET_IN_A_PAUSE_S = 600
+_WEATHER_ANSWERS = {"sun": "Sun", "rain": "Rain"}
 
 
-class News(NamedTuple):
-    rows: list[Row]
-    events: list[Row]
-    actions: list[Row]
+class Design(NamedTuple):
+    """What is known of a session before its first trial."""
+
+    species: str
+    planned_trials: int
+    trials_per_task: int
+    answers: dict[str, str]
+    """The name of each possible answer, by its value in the log."""
+    dimensions: dict[str, list[str]]
+    """Card sorting: the features of each."""
+    tasks: list[str]
+    """Weather: in the order in which they come."""
 
 
-class Replaced(Exception):
-    """A file is not the one that was being read, as after a resume that cut a torn line."""
+@dataclass
+class News:
+    rows: list[Row] = field(default_factory=list)
+    events: list[Row] = field(default_factory=list)
+    actions: list[Row] = field(default_factory=list)
+    begun: Row | None = None
+    """The row of the latest attempt that has begun. A replay gives it ahead of its place in `rows`."""
 
 
-class Feed:
-    """One session. This kind has all its rows at once."""
+class Feed(ABC):
+    """One session."""
 
-    gaze: Path | None = None
+    record: Record
+    design: Design
+    gaze_file: Path | None = None
     now_s = math.inf
     """The time on the session's clock up to which gaze is shown."""
-    quiet_s = 0.0
-    gaze_quiet_s: float | None = None
+    speed: float | None = None
+    """Of a replay."""
+
+    @abstractmethod
+    def take(self) -> News:
+        """What has come since the last call."""
+
+    @abstractmethod
+    def earlier(self) -> pd.DataFrame:
+        """The participant's card-sorting trials from before this session."""
+
+    @property
+    def published(self) -> LiveState | None:
+        """What a session that has not ended last said of itself."""
+        return None
+
+    def overdue_s(self, paused: bool = False) -> float | None:
+        """How long the session has given no sign of life, if that is too long."""
+        return None
+
+
+class TableFeed(Feed):
+    """A session of a trial table, which has all its rows at once."""
 
     def __init__(self, table: pd.DataFrame, earlier: pd.DataFrame) -> None:
-        first, by_cards = table.iloc[0], "rule" in table
-        self.record: Record = {"participant": first["participant"], "session": first["session"], "ended": "completed"}
-        self.record["task"] = "wcst" if by_cards else "wpt"
-        self.species, self.planned = first["species"], len(table)
-        self.run_length = len(table) if by_cards else int(table["task"].value_counts().max())
-        self.dimensions = features(pd.concat([earlier, table])) if by_cards else {}
-        self.cards = {str(n): f"card {n}" for n in range(1, max(map(len, self.dimensions.values()), default=0) + 1)}
+        first = table.iloc[0]
+        if "rule" in table:
+            task = "wcst"
+            dimensions = features(pd.concat([earlier, table]))
+            cards = max(map(len, dimensions.values()), default=0)
+            answers = {str(card): f"card {card}" for card in range(1, cards + 1)}
+            self.design = Design(first["species"], len(table), len(table), answers, dimensions, [])
+        else:
+            task = "wpt"
+            longest = int(table["task"].value_counts().max())
+            self.design = Design(first["species"], len(table), longest, _WEATHER_ANSWERS, {}, [*table["task"].unique()])
+        self.record = {"participant": first["participant"], "session": first["session"], "task": task}
+        self.record["ended"] = "completed"
         answered = table.filter(regex="^(chosen_|response$)").notna().any(axis=1)
         outcome = table["correct"].map({1: "correct", 0: "incorrect"}).where(answered, "no_choice")
         cells = table.assign(outcome=outcome).astype(object)
-        self._rows, self._earlier = cells.where(cells.notna(), "").astype(str).to_dict("records"), earlier
+        self._rows = cells.where(cells.notna(), "").astype(str).to_dict("records")
+        self._earlier = earlier
 
     def take(self) -> News:
-        """What has come since the last call."""
         rows, self._rows = self._rows, []
-        return News(rows, [], [])
+        return News(rows, begun=_latest_attempt(rows))
 
     def earlier(self) -> pd.DataFrame:
-        """The participant's card-sorting trials from before this session."""
         return self._earlier
 
 
@@ -69,107 +115,72 @@ def table_feeds(path: Path, participant: str | None) -> Iterator[Feed]:
     """Each session of a trial table."""
     trials = read_trials(path)
     table = trials.wpt if trials.wcst.empty else trials.wcst
-    if participant and (table := table[table["participant"] == participant]).empty:
-        raise RuleshiftError(f"{path} has no participant {participant!r}.")
+    if participant:
+        table = table[table["participant"] == participant]
+        if table.empty:
+            raise RuleshiftError(f"{path} has no participant {participant!r}.")
     return (
-        Feed(session, own[own.index < session.index[0]])
-        for _, own in table.groupby("participant", sort=False)
-        for _, session in own.groupby("session", sort=False)
+        TableFeed(session, participant_trials[participant_trials.index < session.index[0]])
+        for _, participant_trials in table.groupby("participant", sort=False)
+        for _, session in participant_trials.groupby("session", sort=False)
     )
 
 
-class Tail:
-    """The whole rows that are added to a file. A half-written one waits."""
-
-    def __init__(self, path: Path, separator: str) -> None:
-        self._path, self._separator = path, separator
-        self._header, self._offset, self._inode = b"", 0, 0
-        self.changed = 0.0
-
-    def take(self) -> list[Row]:
-        try:
-            stat = self._path.stat()
-            if self._offset and (stat.st_ino != self._inode or stat.st_size < self._offset):
-                raise Replaced
-            self._inode, self.changed = stat.st_ino, stat.st_mtime
-            if stat.st_size == self._offset:
-                return []
-            with self._path.open("rb") as file:
-                file.seek(self._offset)
-                data = file.read()
-        except OSError:  # not there yet, or being put back
-            return []
-        data = data[: data.rfind(b"\n") + 1]
-        self._offset += len(data)
-        rows = parse_rows(self._header + data, self._separator)
-        self._header = self._header or data[: data.find(b"\n") + 1]
-        return rows
-
-
 class LogFeed(Feed):
+    """A session's own files, which may be growing."""
+
     def __init__(self, log: Path) -> None:
-        self.log, self.record, self._noted = log, read_record(log), 0
-        settings = self.record["settings"]
-        self.species, self.planned = settings["species"], settings["trials"] * len(settings.get("tasks", [1]))
-        self.run_length, self.cards = settings["trials"], {str(n): name for n, name in enumerate(SIDES, start=1)}
-        self.dimensions, self.gaze = {name: list(own) for name, own in DIMENSIONS.items()}, beside(log, "gaze")
+        self._log = log
+        self.record = read_record(log)
+        self.design = _design_of(self.record)
+        self.gaze_file = beside(log, "gaze")
+        self._record_modified_ns = 0
         self._tails = [Tail(log, ","), Tail(beside(log, "events"), "\t"), Tail(beside(log, "actions"), "\t")]
+        self._heartbeat = Heartbeat(log)
 
     def take(self) -> News:
-        with suppress(OSError):  # the record first, so that no row comes after its word that the session has ended
-            if (noted := self.log.with_suffix(".json").stat().st_mtime_ns) != self._noted:
-                self.record, self._noted = read_record(self.log) or self.record, noted
-        news = News(*(tail.take() for tail in self._tails))
-        self.quiet_s = time.time() - max(tail.changed for tail in self._tails)
-        with suppress(OSError):
-            self.gaze_quiet_s = time.time() - beside(self.log, "gaze").stat().st_mtime
-        return news
+        self._reread_record()  # first, so that no row comes after its word that the session has ended
+        rows, events, actions = (tail.take() for tail in self._tails)
+        if self.record["ended"]:
+            self._heartbeat = Heartbeat(self._log)  # so that a resumed session does not start as a silent one
+        else:
+            self._heartbeat.listen()
+        return News(rows, events, actions, _latest_attempt(rows))
 
     def earlier(self) -> pd.DataFrame:
         try:
-            trials = read_trials(self.log.parent).wcst
+            trials = read_trials(self._log.parent).wcst
         except RuleshiftError:  # there are none, most likely
             return pd.DataFrame()
-        before = [
-            name for name in trials["session"].unique() if natsort_key(name) < natsort_key(self.record["session"])
-        ]
+        this_session = natsort_key(self.record["session"])
+        before = [name for name in trials["session"].unique() if natsort_key(name) < this_session]
         return trials[trials["session"].isin(before)]
 
+    @property
+    def published(self) -> LiveState | None:
+        return self._heartbeat.state
 
-class Replay(Feed):
-    """Another feed's content, let out as it happened, at `speed` times the pace."""
+    def overdue_s(self, paused: bool = False) -> float | None:
+        if self.record["ended"]:
+            return None
+        if self.published:
+            silent_s = self._heartbeat.silent_s
+            return silent_s if silent_s >= SILENT_S else None
+        quiet_s = time.time() - max(tail.modified for tail in self._tails)
+        limit_s = QUIET_S
+        if paused:
+            try:
+                quiet_s = min(quiet_s, time.time() - beside(self._log, "gaze").stat().st_mtime)
+            except OSError:  # without gaze, nothing is written during a pause
+                limit_s = QUIET_IN_A_PAUSE_S
+        return quiet_s if quiet_s > limit_s else None
 
-    def __init__(self, feed: Feed, speed: float) -> None:
-        rows, events, actions = feed.take()
-        self._feed, self._speed, self._clock = feed, speed, time.monotonic()
-        for fact in ("species", "planned", "run_length", "dimensions", "cards", "gaze"):
-            setattr(self, fact, getattr(feed, fact))
-        self.record, self.now_s = feed.record | {"ended": None, "replay": speed}, 0.0
-        times = [0.0]
-        for row in rows:
-            onset = row.get("stimulus_onset_s") or row.get("fixation_onset_s")
-            end_s = float(row.get("hold_end_s") or float(onset) + float(row["rt_s"] or 0)) if onset else 0
-            times.append(end_s or times[-1] + _TABLE_TRIAL_S)
-        timed = [(time_s, 0, row) for time_s, row in zip(times[1:], rows, strict=True)]
-        timed += [(float(row["onset_s"]), 1, row) for row in events] + [
-            (float(row["time_s"]), 2, row) for row in actions
-        ]
-        self._waiting = deque(sorted(timed, key=lambda item: item[0]))
-
-    def take(self) -> News:
-        before, self._clock = self._clock, time.monotonic()
-        news = News([], [], [])
-        if self._waiting:
-            self.now_s = max(self.now_s + self._speed * (self._clock - before), self._waiting[0][0] - _LONGEST_GAP_S)
-        while self._waiting and self._waiting[0][0] <= self.now_s:
-            _, kind, row = self._waiting.popleft()
-            news[kind].append(row)
-        if not self._waiting and not self.record["ended"]:
-            self.record = self.record | self._feed.record | {"ended": self._feed.record["ended"] or "killed"}
-        return news
-
-    def earlier(self) -> pd.DataFrame:
-        return self._feed.earlier()
+    def _reread_record(self) -> None:
+        with suppress(OSError):
+            modified_ns = self._log.with_suffix(".json").stat().st_mtime_ns
+            if modified_ns != self._record_modified_ns:
+                self.record = read_record(self._log) or self.record
+                self._record_modified_ns = modified_ns
 
 
 def is_log(path: Path) -> bool:
@@ -178,16 +189,16 @@ def is_log(path: Path) -> bool:
         return bool(read_record(path)) and file.read(28) == b"participant,species,session,"
 
 
-def left_out(log: Path, gate: Gate) -> str:
-    """Why a registry leaves this session out; empty if none does."""
-    return gate.turns_away(log) or gate.turns_away(log, read_record(log))
+def _design_of(record: Record) -> Design:
+    species = record["settings"]["species"]
+    trials = record["settings"]["trials"]
+    if record["task"] == "wpt":
+        tasks = record["conditions"]["tasks"].split()
+        return Design(species, trials * len(tasks), trials, _WEATHER_ANSWERS, {}, tasks)
+    answers = {str(card): side for card, side in enumerate(SIDES, start=1)}
+    dimensions = {dimension: list(names) for dimension, names in DIMENSIONS.items()}
+    return Design(species, trials, trials, answers, dimensions, [])
 
 
-def newest_logs(folder: Path, participant: str | None, since: float) -> list[Path]:
-    """The logs, from that of the session that began, was resumed or ended last."""
-    found = {}
-    for record in natsorted([*folder.glob("data/*/[!.]*.json"), *folder.glob("[!.]*.json")], reverse=True):
-        with suppress(OSError):
-            if participant in (None, record.parent.name) and record.with_suffix(".csv").exists():
-                found[record.with_suffix(".csv")] = record.stat().st_mtime
-    return sorted((log for log in found if found[log] >= since), key=found.__getitem__, reverse=True)
+def _latest_attempt(rows: list[Row]) -> Row | None:
+    return next((row for row in reversed(rows) if row["outcome"] != "resumed"), None)

@@ -6,6 +6,7 @@ import json
 import os
 import socket
 import threading
+import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -20,6 +21,7 @@ from ruleshift.participants.errors import RuleshiftError
 
 DEFAULT_PORT = 8350
 _TICK_S = 0.04
+_BEAT_S = 1.0  # a page hears from the server this often, news or not, and so can tell that it has gone
 _FILES = {
     "": ("page.html", "text/html"),
     "live.css": ("live.css", "text/css"),
@@ -54,7 +56,8 @@ class _Socket(_Local, websocket.WebSocketHandler):
 
     def open(self, *_: str, **__: str) -> None:
         self.sent: dict[str, str] = {}
-        self.busy: asyncio.Future[None] | None = None
+        self.sent_at_s = 0.0
+        self.sending: asyncio.Future[None] | None = None
         self.set_nodelay(True)
         self.settings["pages"].add(self)
 
@@ -66,10 +69,17 @@ class _Socket(_Local, websocket.WebSocketHandler):
 
     def catch_up(self, parts: dict[str, str]) -> None:
         """A page that is slow to read skips updates, so none pile up."""
-        if (not self.busy or self.busy.done()) and (news := {k: v for k, v in parts.items() if self.sent.get(k) != v}):
-            with suppress(websocket.WebSocketClosedError):
-                self.busy, self.sent = self.write_message(json.dumps(news)), dict(parts)
-                self.busy.add_done_callback(lambda done: done.cancelled() or done.exception())
+        if self.sending and not self.sending.done():
+            return
+        news = {name: html for name, html in parts.items() if self.sent.get(name) != html}
+        if not news and time.monotonic() < self.sent_at_s + _BEAT_S:
+            return
+        with suppress(websocket.WebSocketClosedError):
+            self.sending = self.write_message(json.dumps(news))
+            # Asking for the error keeps asyncio from printing it, when a page is closed in mid-message.
+            self.sending.add_done_callback(lambda done: done.cancelled() or done.exception())
+            self.sent = dict(parts)
+            self.sent_at_s = time.monotonic()
 
 
 def serve(

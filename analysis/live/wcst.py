@@ -22,6 +22,8 @@ REFIT_EVERY = 50  # trials
 
 
 class Column(NamedTuple):
+    """One trial of the raster."""
+
     trial: int
     rule: str
     correct: bool
@@ -32,104 +34,166 @@ class Column(NamedTuple):
     """(F,): the likeliest, as indices into `NAMES`."""
 
 
+class Progress(NamedTuple):
+    """How near a block is to its criterion."""
+
+    criterion: Criterion
+    in_a_row: int
+    among_last: int
+
+
 class WcstView:
     """Making one can take seconds, since it fits the earlier sessions. After that, each trial costs the same."""
 
     def __init__(self, feed: Feed, models: Mapping[str, Model], background: Executor) -> None:
-        self._feed, self._background, self._earlier = feed, background, feed.earlier()
-        self.features = [feature for features in feed.dimensions.values() for feature in features]
-        self.filter, self.origin = Filter(builtin_models()[feed.species], self.features), "the built-in model"
-        if stored := models.get(feed.record["participant"]):
+        self._feed = feed
+        self._background = background
+        self._earlier = feed.earlier()
+        self.features = [feature for features in feed.design.dimensions.values() for feature in features]
+
+        self.filter = Filter(builtin_models()[feed.design.species], self.features)
+        self.origin = "the built-in model"
+        stored = models.get(feed.record["participant"])
+        if stored:
             self._adopt(Filter(stored, self.features), "the stored model")
         elif len(self._earlier):
             self._adopt(Filter(fit(self._earlier), self.features), "the fit to earlier sessions")
         self.filter.predict()  # compiles now, not at the first trial
-        self.columns: deque[Column] = deque(maxlen=SHOWN)
-        self.scores: list[int] = []
-        """Trials to criterion in each kept block that has ended."""
-        blocks = score_blocks(self._earlier).query("status == 'kept'") if len(self._earlier) else pd.DataFrame()
-        self.earlier_scores = (
-            blocks.groupby("session", sort=False)["trials_to_criterion"].mean().tolist() if len(blocks) else []
-        )
-        self.criterion, self.category = Criterion.parse(feed.species), ""
-        self.outcomes: list[int] = []
         self._trials: list[tuple[list[str], bool]] = []
-        self._block, self._previous_rule, self._persevering = ("", ""), "", False
         self._refit: Future[Filter] | None = None
         self._refit_at = REFIT_EVERY
 
+        self.columns: deque[Column] = deque(maxlen=SHOWN)
+        self.category = ""
+        self.earlier_scores = _session_means(self._earlier)
+        self._scores: list[int] = []
+        """Trials to criterion in each kept block that has ended."""
+        self._criterion = Criterion.parse(feed.design.species)
+        self._rule = ""
+        self._block = ""
+        self._outcomes: list[int] = []
+        """Of the present block."""
+        self._previous_rule = ""
+        self._persevering = False
+
     def add(self, row: Row) -> None:
-        if (row["rule"], row.get("block", "")) != self._block:
-            self.scores, self._previous_rule = self.kept, self._block[0]
-            self._block, self.outcomes, self._persevering = (row["rule"], row.get("block", "")), [], True
-            self.criterion = Criterion.parse(row["criterion"]) if row.get("criterion") else self.criterion
-        chosen = [feature for name in self._feed.dimensions if (feature := row.get(f"chosen_{name}"))]
-        self.outcomes.append(correct := row["correct"] == "1")
+        if self._is_new_block(row):
+            self._begin_block(row)
+        cells = [row.get(f"chosen_{dimension}") for dimension in self._feed.design.dimensions]
+        chosen = [feature for feature in cells if feature]
+        correct = row["correct"] == "1"
+        self._outcomes.append(correct)
         self._take_refit()
         self._trials.append((chosen, correct))
         belief = self.filter.update(chosen, correct)
         if self.filter.trials > self.filter.model.lag:
             states = np.array([NAMES.index(name) for name in self.filter.model.labels])[belief.argmax(axis=1)]
             self.columns.append(Column(int(row["trial"]), row["rule"], correct, chosen, belief, states))
-            names = np.array([self.features])
-            was_rule = (names == self._previous_rule) & self._persevering
-            category = CATEGORIES[categorize(states[None], names == row["rule"], was_rule, np.zeros(1, int))[0]]
-            self.category, self._persevering = in_words(category), category == "perseveration"
+            self._categorize(states)
         if len(self._trials) >= self._refit_at and not self._refit:
             self._refit = self._background.submit(self._fit, len(self._trials))
             self._refit_at = len(self._trials) + REFIT_EVERY
 
+    def progress(self, attempt: Row) -> Progress:
+        """In the block of this attempt, of which no trial may be in the log yet."""
+        if attempt["rule"] and self._is_new_block(attempt):
+            return Progress(self._criterion_of(attempt), 0, 0)
+        latest_first = reversed(self._outcomes[-self._criterion.in_a_row :])
+        in_a_row = len(list(takewhile(bool, latest_first)))
+        return Progress(self._criterion, in_a_row, sum(self._outcomes[-self._criterion.of_last :]))
+
     @property
     def kept(self) -> list[int]:
-        """`scores`, with the present block's if it has met the criterion. A session's first block is left out."""
-        score = self.criterion.trials_before(self.outcomes) if self._previous_rule else None
-        return self.scores if score is None else [*self.scores, score]
+        """Trials to criterion in each block that has met it. A session's first block is left out."""
+        score = self._criterion.trials_before(self._outcomes) if self._previous_rule else None
+        return self._scores if score is None else [*self._scores, score]
 
     @property
     def rules(self) -> list[tuple[str, int, int]]:
         """Each run of one rule in `columns`, with its start and length."""
-        runs = [list(run) for _, run in groupby(enumerate(self.columns), lambda pair: pair[1].rule)]
-        return [(run[0][1].rule, run[0][0], len(run)) for run in runs]
+        runs = []
+        start = 0
+        for rule, columns in groupby(self.columns, lambda column: column.rule):
+            length = len(list(columns))
+            runs.append((rule, start, length))
+            start += length
+        return runs
 
     @property
     def explored(self) -> list[str]:
-        states: list[int] = self.columns[-1].states.tolist() if self.columns else []
-        return [name for state, name in sorted(zip(states, self.features, strict=False)) if state <= PREFERRED]
-
-    @property
-    def progress(self) -> tuple[int, int]:
-        """Correct trials in a row, and among the criterion's latest."""
-        streak = len(list(takewhile(bool, reversed(self.outcomes[-self.criterion.in_a_row :]))))
-        return streak, sum(self.outcomes[-self.criterion.of_last :])
+        """The features in persist, and then those in preferred."""
+        if not self.columns:
+            return []
+        by_state = sorted(zip(self.columns[-1].states.tolist(), self.features, strict=True))
+        return [feature for state, feature in by_state if state <= PREFERRED]
 
     @property
     def predictions(self) -> dict[str, float]:
         """The probability that each feature is chosen next, whatever cards come."""
         return dict(zip(self.features, self.filter.predict().tolist(), strict=True))
 
+    def _is_new_block(self, row: Row) -> bool:
+        return row["rule"] != self._rule or row.get("block", "") != self._block
+
+    def _criterion_of(self, row: Row) -> Criterion:
+        return Criterion.parse(row["criterion"]) if row.get("criterion") else self._criterion
+
+    def _begin_block(self, row: Row) -> None:
+        self._scores = self.kept
+        self._previous_rule = self._rule
+        self._rule = row["rule"]
+        self._block = row.get("block", "")
+        self._criterion = self._criterion_of(row)
+        self._outcomes = []
+        self._persevering = True
+
+    def _categorize(self, states: Ints) -> None:
+        features = np.array([self.features])
+        was_rule = (features == self._previous_rule) & self._persevering
+        (index,) = categorize(states[None], features == self._rule, was_rule, np.zeros(1, int))
+        self.category = in_words(CATEGORIES[index])
+        self._persevering = CATEGORIES[index] == "perseveration"
+
     def _adopt(self, other: Filter, origin: str) -> None:
+        """A model whose states have no names cannot be drawn."""
         if other.model.names:
-            self.filter, self.origin = other, origin
+            self.filter = other
+            self.origin = origin
 
     def _fit(self, count: int) -> Filter:
-        trials, record = self._trials[:count], self._feed.record
+        """Fit the earlier sessions and this one's first `count` trials, and filter those trials."""
+        trials = self._trials[:count]
+        record = self._feed.record
         table = pd.DataFrame({"trial": range(1, count + 1), "correct": [int(correct) for _, correct in trials]})
-        for index, (name, features) in enumerate(self._feed.dimensions.items()):
-            table[f"chosen_{name}"] = pd.Categorical([own[index] if own else None for own, _ in trials], features)
-        table = table.assign(session=record["session"], rule=self.features[0])
-        table = pd.concat([self._earlier[table.columns], table], ignore_index=True) if len(self._earlier) else table
-        refitted = Filter(
-            fit(table.assign(participant=record["participant"], species=self._feed.species)), self.features
-        )
+        for index, (dimension, features) in enumerate(self._feed.design.dimensions.items()):
+            choices = [chosen[index] if chosen else None for chosen, _ in trials]
+            table[f"chosen_{dimension}"] = pd.Categorical(choices, features)
+        table = table.assign(session=record["session"], rule=self.features[0])  # the model does not use the rule
+        if len(self._earlier):
+            table = pd.concat([self._earlier[table.columns], table], ignore_index=True)
+        model = fit(table.assign(participant=record["participant"], species=self._feed.design.species))
+        refitted = Filter(model, self.features)
         for trial in trials:
             refitted.update(*trial)
         return refitted
 
     def _take_refit(self) -> None:
-        if self._refit and self._refit.done():
-            done, self._refit = self._refit, None
-            if not done.exception():  # with no choice yet, there is nothing to fit
-                refitted, origin = done.result(), f"the refit at trial {done.result().trials}"
-                for trial in self._trials[refitted.trials :]:
-                    refitted.update(*trial)
-                self._adopt(refitted, origin)
+        refit = self._refit
+        if not (refit and refit.done()):
+            return
+        self._refit = None
+        if refit.exception():  # with no choice yet, there is nothing to fit
+            return
+        refitted = refit.result()
+        origin = f"the refit at trial {refitted.trials}"
+        for trial in self._trials[refitted.trials :]:
+            refitted.update(*trial)
+        self._adopt(refitted, origin)
+
+
+def _session_means(trials: pd.DataFrame) -> list[float]:
+    """Each session's mean trials to criterion."""
+    if trials.empty:
+        return []
+    kept = score_blocks(trials).query("status == 'kept'")
+    return list(kept.groupby("session", sort=False)["trials_to_criterion"].mean())

@@ -1,65 +1,117 @@
 """The live view of the weather task."""
 
+from typing import NamedTuple
+
 import numpy as np
 
+from ruleshift.analysis.dlr.comparison import entropy_bits
 from ruleshift.analysis.dlr.likelihood import Floats
 from ruleshift.analysis.dlr.online import Posterior
-from ruleshift.analysis.live.feeds import Feed
+from ruleshift.analysis.live.feeds import Design
 from ruleshift.analysis.wpt.courses import stretch_width
-from ruleshift.experiments.wpt.rules import PATTERNS, PRESETS, p_sun, pattern
+from ruleshift.experiments.wpt.rules import PATTERNS, PRESETS, STRATEGIES, p_sun, pattern
 from ruleshift.participants.rows import Row
 
-_POINTS = 100  # of the running probabilities that are drawn
+_POINTS = 100  # of each running estimate that are drawn
+Line = list[tuple[float, float]]
+"""Pairs of a trial and a value."""
+
+
+class Estimates(NamedTuple):
+    best_model: str
+    """A strategy, or 'guessing'."""
+    best_learner: str
+    learned_map: Floats
+    """(25,): the best learner's probability of answering Sun."""
+    probabilities: dict[str, Line]
+    """By strategy."""
+    entropy_bits: Line
 
 
 class Run:
     """One task's trials so far."""
 
-    def __init__(self, row: Row, length: int) -> None:
-        self.task, self.length, self.posterior = row["task"], length, Posterior(row["task"])
-        self.trials = self.correct = 0
-        self._map = p_sun(self.task, row["weather_map"]) if row.get("weather_map") in PRESETS else None
-        self._seen = np.zeros((2, PATTERNS))
+    def __init__(self, task: str, length: int) -> None:
+        self.task = task
+        self.length = length
+        self.posterior = Posterior(task)
+        self.trials = 0
+        self.correct = 0
+        self._weather_map = ""
+        self._sun_by_pattern = np.zeros(PATTERNS)
+        self._trials_by_pattern = np.zeros(PATTERNS)
         self._stretches: list[list[int]] = []
-        self._course: list[tuple[float, ...]] = []
+        """The outcomes behind each point of the learning curve."""
+        self._course: list[tuple[int, list[float], float]] = []
+        """After each answered trial: its number, the strategies' probabilities, and their entropy."""
+        self._estimates: Estimates | None = None
 
     def add(self, row: Row) -> None:
         if self.trials % stretch_width(self.length) == 0:
-            self._stretches.append([0, 0])
-        self.trials, self.correct = self.trials + 1, self.correct + int(row["correct"])
-        self._stretches[-1] = [self._stretches[-1][0] + int(row["correct"]), self._stretches[-1][1] + 1]
+            self._stretches.append([])
+        self._stretches[-1].append(int(row["correct"]))
+        self.trials += 1
+        self.correct += int(row["correct"])
+        self._weather_map = row.get("weather_map", "")
         sides = int(row["left_sides"]), int(row["right_sides"])
         if row["weather"]:
-            self._seen[:, pattern(*sides)] += float(row.get("p_sun") or row["weather"] == "sun"), 1
+            self._sun_by_pattern[pattern(*sides)] += float(row.get("p_sun") or row["weather"] == "sun")
+            self._trials_by_pattern[pattern(*sides)] += 1
         if row["response"]:
             self.posterior.update(*sides, row["weather"], row["response"])
-            self._course.append((self.trials, *self.posterior.probabilities, self.posterior.entropy_bits))
+            probabilities = self.posterior.probabilities
+            self._course.append((self.trials, probabilities.tolist(), float(entropy_bits(probabilities))))
+            self._estimates = None
 
     @property
-    def curve(self) -> list[tuple[float, float]]:
+    def curve(self) -> Line:
         """The middle of each stretch, and its accuracy."""
         width = stretch_width(self.length)
-        return [(n * width + (size + 1) / 2, right / size) for n, (right, size) in enumerate(self._stretches)]
+        return [
+            (index * width + (len(outcomes) + 1) / 2, sum(outcomes) / len(outcomes))
+            for index, outcomes in enumerate(self._stretches)
+        ]
 
     @property
-    def course(self) -> list[tuple[float, ...]]:
-        """Rows of the trial, the three strategies' probabilities and their entropy."""
-        return self._course[:: -(1 + len(self._course) // _POINTS)][::-1]
+    def estimates(self) -> Estimates:
+        """Kept until the next answer, so that a finished task costs little to show."""
+        if self._estimates is None:
+            self._estimates = self._estimate()
+        return self._estimates
 
     @property
     def true_map(self) -> Floats:
         """Without a known map, the weather seen; NaN for a pattern that has not come."""
-        seen = np.divide(self._seen[0], self._seen[1], out=np.full(PATTERNS, np.nan), where=self._seen[1] > 0)
-        return seen if self._map is None else self._map
+        if self._weather_map in PRESETS:
+            return p_sun(self.task, self._weather_map)
+        seen = self._trials_by_pattern > 0
+        return np.divide(self._sun_by_pattern, self._trials_by_pattern, out=np.full(PATTERNS, np.nan), where=seen)
+
+    def _estimate(self) -> Estimates:
+        verdict = self.posterior.verdict
+        step = 1 + len(self._course) // _POINTS
+        course = self._course[::-step][::-1]  # thinned, and ending with the latest trial
+        return Estimates(
+            best_model=verdict.best_model,
+            best_learner=verdict.best_learner,
+            learned_map=self.posterior.learned_map(verdict.best_learner),
+            probabilities={
+                strategy: [(trial, probabilities[index]) for trial, probabilities, _ in course]
+                for index, strategy in enumerate(STRATEGIES)
+            },
+            entropy_bits=[(trial, bits) for trial, _, bits in course],
+        )
 
 
 class WptView:
-    def __init__(self, feed: Feed) -> None:
-        self._length = feed.run_length
-        self.runs: list[Run] = []
+    def __init__(self, design: Design) -> None:
+        self.runs = {task: Run(task, design.trials_per_task) for task in design.tasks}
+        """In the order in which the tasks come."""
+        self._length = design.trials_per_task
         Posterior("simple").update(3, 3, "sun", "sun")  # compiles now, not at the first trial
 
     def add(self, row: Row) -> None:
-        if not self.runs or self.runs[-1].task != row["task"]:
-            self.runs.append(Run(row, self._length))
-        self.runs[-1].add(row)
+        task = row["task"]
+        if task not in self.runs:  # a lab's own script need not follow the conditions
+            self.runs[task] = Run(task, self._length)
+        self.runs[task].add(row)
