@@ -29,7 +29,7 @@ class Clock:
     """Stands in for `time` in the live page's modules, so that a test need not wait."""
 
     def __init__(self, monkeypatch):
-        self.now_s = 1000.0
+        self.now_s = 0.0
         for module in ("choosing", "heartbeat", "replay", "watcher"):
             monkeypatch.setattr(f"ruleshift.analysis.live.{module}.time", self)
 

@@ -1,20 +1,15 @@
 """The live page's numbers, its reading of a growing log, and its server."""
 
 import http.client
-import json
-import os
 import re
 import socket
-import threading
 import time
-from concurrent.futures import Future
-from contextlib import contextmanager
-from queue import Queue
 
 import numpy as np
 import pandas as pd
 import psutil
 import pytest
+from live_pages import Clock, change_record, serving, shown, watch
 from playwright.sync_api import expect
 from stand_ins import BY_GAZE, Animal, StandIn, play
 from test_gaze import pressing
@@ -24,7 +19,6 @@ from virtual_screen import is_text, needs_screen, wait_for
 from ruleshift.analysis import analyze, iohmm, score_blocks
 from ruleshift.analysis.dlr import fit_run
 from ruleshift.analysis.live import serve
-from ruleshift.analysis.live.watcher import Watcher
 from ruleshift.analysis.wcst.categories import CATEGORIES, categorize, in_words
 from ruleshift.analysis.wpt import analyze_wpt, learning_curves
 from ruleshift.experiments import init_study, simulate
@@ -34,38 +28,12 @@ from ruleshift.participants.records import read_record
 from ruleshift.participants.seeds import random_stream
 
 
-class AtOnce:
-    """An executor with no background."""
-
-    def submit(self, function, *arguments):
-        (future := Future()).set_result(function(*arguments))
-        return future
-
-
-def watch(path, **options):
-    (watcher := Watcher(path, AtOnce(), **options)).poll()
-    return watcher
-
-
-@contextmanager
-def serving(path, **options):
-    stop, addresses = threading.Event(), Queue()
-    thread = threading.Thread(target=serve, args=(path, 0), kwargs={"stop": stop, "announce": addresses.put, **options})
-    thread.start()
-    try:
-        yield addresses.get(timeout=60)
-    finally:
-        stop.set()
-        thread.join()
-
-
 @pytest.fixture
 def growing(simulated):
     """A log that has only its header, and its other lines."""
     log = next(simulated("wcst-human", "wsls", trials=130, practice_trials=0).glob("data/*/*.csv"))
     header, *lines = log.read_bytes().splitlines(keepends=True)
-    record = log.with_suffix(".json")
-    record.write_text(json.dumps(json.loads(record.read_text()) | {"ended": None, "trials": 0}))
+    change_record(log, ended=None, trials=0)
     log.write_bytes(header)
     return log, lines
 
@@ -132,7 +100,7 @@ def test_the_weather_view_ends_at_the_reports_evidence_and_learning_curve(simula
     study = simulated("wpt", "mixed", weather="banded")
     trials = read_trials(study).wpt
     curves = learning_curves(analyze_wpt(trials))
-    for run in watch(study).board.view.runs:
+    for run in watch(study).board.view.runs.values():
         whole = fit_run(trials[trials["task"] == run.task])
         assert run.posterior.log_evidence == pytest.approx(
             [whole.fits[name].log_evidence for name in whole.runs], abs=0.01
@@ -157,53 +125,34 @@ def test_a_resumed_session_is_counted_once(tmp_path):
     play(tmp_path, StandIn([("up", 0.5), ("escape", 1)]), trials=4)
     append(log := tmp_path / "data/p/p_wcst_1.csv", b"p,human,1,ma")
     watcher = watch(tmp_path)
-    assert "Ended: escape" in watcher.parts["head"]
+    assert shown(watcher, "phase").startswith("Ended with Escape")
     play(tmp_path, StandIn(), resume=log)
     watcher.poll()
-    assert (watcher.board.trials, watcher.board.outcomes["no_choice"]) == (4, 3)
+    assert (watcher.board.answers.trials, watcher.board.answers.outcomes["no_choice"]) == (4, 3)
     assert watcher.parts == watch(tmp_path).parts
 
 
 def test_a_study_is_followed_to_its_newest_session(tmp_path):
     init_study(tmp_path, "wpt", {"trials": 3})
     watcher = watch(tmp_path)
-    assert "Waiting for a session" in watcher.parts["head"]
+    assert "Waiting for a session" in shown(watcher, "phase")
     for agent in ("rule", "mixed"):
         simulate(tmp_path, agent)
         wait_for(lambda agent=agent: watcher.poll().get("title") == f"{agent}-001 · trial 3", "the new session", 10)
     assert watch(tmp_path, participant="rule-001").parts["title"] == "rule-001 · trial 3"
 
 
-def test_alerts_come_when_answers_stop_and_when_the_log_goes_quiet(growing):
-    log, lines = growing
-    table = (
-        pd.read_csv(log)
-        .reindex(range(3))
-        .assign(trial=[1, 2, 3], rule="red", correct=0, outcome="no_choice", phase="main")
-    )
-    watcher = watch(log)
-    for count in range(3):
-        assert watcher.board.alerts == []
-        append(log, table[count : count + 1].to_csv(header=False, index=False).encode())
-        watcher.poll()
-    assert watcher.board.alerts == ["No answer in the last 3 attempts."]
-    append(log, lines[3])
-    os.utime(log, (0, time.time() - 45))
-    assert re.fullmatch(r"<p>The log has been quiet for 4\d s.*", watcher.poll()["alerts"])
-
-
 def test_a_replay_keeps_the_pace_and_ends_as_the_log_does(tmp_path, monkeypatch):
     options = BY_GAZE | {"trials": 6}
     log, _, _ = play(tmp_path, pressing([("stimulus", 0.1, "f4")]), "wcst-monkey", animal=Animal(), **options)
-    now = [0.0]
-    monkeypatch.setattr("time.monotonic", lambda: now[0])
+    clock = Clock(monkeypatch)
     watcher = watch(tmp_path, speed=4)
     while watcher.board.feed.now_s < log["hold_end_s"][2] - 0.3:
-        now[0] += 0.05
+        clock.now_s += 0.05
         watcher.poll()
-    assert (watcher.board.trials, now[0]) == (2, pytest.approx(log["hold_end_s"][2] / 4, abs=0.1))
-    assert watcher.board.trace[-1][1:3] == (0, 9)
-    now[0] += 100
+    assert (watcher.board.answers.trials, clock.now_s) == (2, pytest.approx(log["hold_end_s"][2] / 4, abs=0.1))
+    assert watcher.board.gaze.trace[-1][1:3] == (0, 9)
+    clock.now_s += 100
     watcher.poll()
     assert {name: watcher.parts[name] for name in ("task", "answers")} == {
         name: watch(tmp_path).parts[name] for name in ("task", "answers")
@@ -255,7 +204,8 @@ def test_an_id_is_shown_as_text_and_the_page_asks_nothing_of_the_internet(tmp_pa
     page.on("request", lambda request: requests.append(request.url))
     with serving(tmp_path / "t.csv", replay=20) as address:
         page.goto(address)
-        expect(page.locator("h1")).to_have_text(f"{name} · trial 2", timeout=60_000)
+        expect(page).to_have_title(f"{name} · trial 2", timeout=60_000)
+        assert page.text_content("h1") == name
         assert page.locator("img").count() == 0
     assert sorted(requests) == [address + file for file in ("", "live.css", "live.js")]
 
@@ -270,6 +220,7 @@ def test_a_browser_follows_a_card_sorting_session_and_ends_at_the_reports_counts
     session = screen.start(study.folder, "--participant", "p01", "--pilot", "--live")
     page.goto(screen.address)
     task = CardSort(study.settings.criterion.rule, "other", random_stream(1, "p01", "pilot1", "main"))
+    expect(page.locator("#keys")).to_contain_text("F2 pause", timeout=90_000)
     for trial, right in enumerate([1, 1, 0, 1, 1, 0, 0, 1, 1], start=1):
         task.answer(card := next(card for card in range(4) if task.is_correct(card) == right))
         answer(screen, ["Up", "Down", "Left", "Right"][card])
@@ -278,10 +229,10 @@ def test_a_browser_follows_a_card_sorting_session_and_ends_at_the_reports_counts
             page.wait_for_selector("#raster", timeout=90_000)
             page.reload()
     assert session.wait(60) == 0, screen.output
-    expect(page.locator("#ended")).to_have_text("Completed")
+    expect(page.locator("#offline")).to_contain_text("(Completed)", timeout=30_000)
     (row,) = analyze(study.folder, tmp_path / "out", pilots=True).wcst.participants.itertuples()
     reported = [row.trials, row.accuracy * row.trials, row.blocks, row.mean_trials_to_criterion]
-    assert counts(page, "trials", "correct", "blocks", "mean") == reported == [9, 6, 2, 1.5]
+    assert counts(page, "trials", "count-correct", "blocks", "mean") == reported == [9, 6, 2, 1.5]
     assert page.evaluate("document.documentElement.scrollHeight <= innerHeight")
 
 
@@ -305,10 +256,10 @@ def test_a_browser_follows_a_weather_session_that_outlives_its_first_page(screen
         time.sleep(0.2)
         screen.xdotool("type", "--delay", "40", "<b>sides</b>\r")
         assert session.wait(60) == 0, screen.output
-        expect(page.locator("header")).to_contain_text("Completed")
+        expect(page.locator("#phase")).to_have_text("Completed", timeout=30_000)
         assert read_record(next(study.folder.glob("data/*/*.csv")))["declarations"] == {"simple": "<b>sides</b>"}
         assert "sides</b>" not in page.inner_text("body")
-        page.wait_for_selector("#favoured", timeout=90_000)
+        page.wait_for_selector("#favoured-simple", timeout=90_000)
     (run,) = analyze(study.folder, tmp_path / "out", pilots=True).wpt.runs.itertuples()
-    assert counts(page, "trials", "no_choice", "accuracy-simple") == [run.trials, run.missed, 100 * run.accuracy]
-    assert page.text_content("#favoured") == run.best_model
+    assert counts(page, "trials", "count-no_choice", "accuracy-simple") == [run.trials, run.missed, 100 * run.accuracy]
+    assert page.text_content("#favoured-simple") == run.best_model

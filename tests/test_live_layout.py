@@ -1,5 +1,6 @@
 """Nothing on the live page is cut off or tiny, on a laptop, a large screen or a tablet."""
 
+import re
 from pathlib import Path
 
 import numpy as np
@@ -7,7 +8,9 @@ import pytest
 from live_pages import FILES, Clock, change_record, publish, replayed, watch
 from stand_ins import BY_GAZE, LOST, Animal, Device, StandIn, play
 
+from ruleshift.analysis.live.wcst import WcstView
 from ruleshift.participants.ids import MAX_LENGTH
+from ruleshift.stimuli.cards import FEATURES
 
 WINDOWS = [(1366, 768), (1366, 650), (1920, 1080), (1024, 768), (768, 1024)]
 LIMITS = {"smallestFontPx": 13, "smallestPlotPx": 30}
@@ -88,3 +91,36 @@ def layout_faults(page, pages, windows=WINDOWS):
         if faults:
             found[width, height] = faults[:10]
     return found
+
+
+@pytest.mark.parametrize(
+    ("protocol", "changes"),
+    [("wcst-monkey", {"trials": 52, "in_a_row": 1, "practice_trials": 1}), ("wpt", {"trials": 12})],
+    ids=["cards", "weather"],
+)
+def test_a_whole_replay_fits_each_window_with_gaze_the_longest_id_and_three_alerts(
+    tmp_path, monkeypatch, page, protocol, changes
+):
+    log = gaze_session(tmp_path, protocol, **changes)
+    pages = replayed(log, Clock(monkeypatch), step_s=3)
+    assert LONG_ID in pages[-1]["head"]
+    assert "broken fixation" in pages[-1]["answers"]
+    assert any('id="eye"' in parts["gaze"] for parts in pages)
+    if protocol == "wcst-monkey":
+        monkeypatch.setattr(WcstView, "explored", FEATURES)
+        pages.append(watch(log).parts)
+    trouble = in_trouble(log)
+    assert layout_faults(page, [*pages[::4], *(parts | trouble for parts in pages)]) == {}
+
+
+@pytest.mark.parametrize(("protocol", "agent"), [("wcst-human", "wsls"), ("wpt", "mixed")])
+def test_a_whole_replay_without_gaze_fits_each_window(simulated, monkeypatch, page, protocol, agent):
+    pages = replayed(simulated(protocol, agent), Clock(monkeypatch), step_s=40)
+    assert len(pages) > 10
+    assert layout_faults(page, pages) == {}
+
+
+def test_a_window_that_is_too_small_scrolls_and_cuts_nothing_off(page):
+    parts = watch(Path(__file__).with_name("stored") / "1" / "gaze").parts
+    ((fault,),) = layout_faults(page, [parts], windows=[(900, 300)]).values()
+    assert re.fullmatch(r"the page is \d+ px high", fault)

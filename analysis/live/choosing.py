@@ -59,8 +59,9 @@ class Chooser:
         return self._shown
 
     def _look(self, now_s: float) -> list[Path]:
-        logs = _newest_logs(self._folder, self._participant, self._since)
-        for log in logs:
+        """Listen to each session, and return the logs to choose from, newest first."""
+        logs = []
+        for log, modified in _newest_logs(self._folder, self._participant):
             if log not in self._heartbeats:
                 self._heartbeats[log] = Heartbeat(log)
                 self._began_s[log] = now_s
@@ -69,6 +70,8 @@ class Chooser:
             heartbeat.listen()
             if heartbeat.is_beating and not was_beating:
                 self._began_s[log] = now_s
+            if modified >= self._since or heartbeat.has_changed:  # a network drive's clock can be behind
+                logs.append(log)
         return logs
 
 
@@ -77,12 +80,12 @@ def left_out(log: Path, gate: Gate) -> str:
     return gate.turns_away(log) or gate.turns_away(log, read_record(log))
 
 
-def _newest_logs(folder: Path, participant: str | None, since: float) -> list[Path]:
-    """The logs, from that of the session that began, was resumed or ended last."""
+def _newest_logs(folder: Path, participant: str | None) -> list[tuple[Path, float]]:
+    """Each log and the Unix time of its record, from the session that began, was resumed or ended last."""
     modified = {}
     for record in natsorted([*folder.glob("data/*/[!.]*.json"), *folder.glob("[!.]*.json")], reverse=True):
         log = record.with_suffix(".csv")
         with suppress(OSError):
             if participant in (None, record.parent.name) and log.exists():
                 modified[log] = record.stat().st_mtime
-    return sorted((log for log in modified if modified[log] >= since), key=modified.__getitem__, reverse=True)
+    return sorted(modified.items(), key=lambda pair: pair[1], reverse=True)

@@ -16,13 +16,14 @@ class Heartbeat:
         self.state: LiveState | None = None
         """The latest that could be read."""
         self._heard_s = time.monotonic()
-        self._has_changed = False
+        self.has_changed = False
+        """Whether the session was ever seen to run. A killed one leaves its last state behind."""
 
     def listen(self) -> None:
         state = read_state(self._log)
         if state is None or state == self.state:
             return
-        self._has_changed = self.state is not None
+        self.has_changed = self.state is not None
         self.state = state
         self._heard_s = time.monotonic()
 
@@ -32,5 +33,4 @@ class Heartbeat:
 
     @property
     def is_beating(self) -> bool:
-        """Whether the state was seen to change lately. A killed session leaves its last state behind."""
-        return self._has_changed and self.silent_s < SILENT_S
+        return self.has_changed and self.silent_s < SILENT_S

@@ -42,9 +42,12 @@ class RecordedState:
     def state(self) -> LiveState:
         if self._calibration_stage:
             phase = self._calibration_stage
+        elif self._paused:
+            phase = phase_of("pause", practice=False)
+        elif self._epoch or self._attempt:
+            phase = phase_of(self._epoch, practice=self._attempt.get("phase") == "practice")
         else:
-            epoch = "pause" if self._paused else self._epoch
-            phase = phase_of(epoch, practice=self._attempt.get("phase") == "practice")
+            phase = "Starting"
         waits = self._paused and not self._calibration_stage
         return LiveState(
             time_s=0.0,
