@@ -17,7 +17,7 @@ LIMITS = {"smallestFontPx": 13, "smallestPlotPx": 30}
 MEASURE = Path(__file__).with_name("live_layout.js").read_text()
 LONG_ID = "M" * MAX_LENGTH
 KEYS = {"pause": "F2", "reward": "F4", "recentre": "F8", "undo_recentre": "F7", "calibrate": "F9", "adjust": "F10"}
-KEYS |= {"less": "-", "more": "="}
+KEYS |= {"less": "Minus", "more": "Equal"}
 ALERTS = [
     "The pump is lost: write failed: [Errno 5] Input/output error. It may still be running: turn it off by hand. "
     "Then F2 tries it again.",

@@ -3,6 +3,7 @@
 import os
 import shutil
 import time
+from concurrent.futures import Future
 from itertools import groupby
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from live_pages import Clock, change_record, publish, replayed, shown, text_of, 
 from stand_ins import BY_GAZE, LOST, Animal, Device, StandIn, start
 from virtual_screen import wait_for
 
+from ruleshift.analysis.live.watcher import Watcher
 from ruleshift.experiments.devices.codes import Senders
 from ruleshift.experiments.rig_settings import Codes
 from ruleshift.participants.live_state import BEAT_S, read_state, state_file
@@ -144,7 +146,7 @@ def test_a_pause_outlasts_a_good_calibration_and_names_its_key(tmp_path, clock):
             yield 2
             assert lab.reads("phase") == "Paused F2 goes on."
             assert lab.reads("alerts") == ""
-        assert "F9 calibrate F" in lab.reads("keys")
+        assert "F9 calibrate " in lab.reads("keys")
 
     lab.follow(script)
     calibration = ["Calibration", "Validation"]
@@ -170,7 +172,7 @@ def test_each_phase_is_named_and_a_long_break_is_no_alert(tmp_path, clock):
         assert lab.reads("keys") == "F2 pause or go on Escape end the session"
 
     lab.follow(script)
-    assert shown(lab.page, "phase") == "Ended with Escape To go on with it, run this participant again with --resume."
+    assert shown(lab.page, "phase") == "Ended with Escape To go on with it, repeat its command with --resume."
     assert shown(lab.page, "keys") == ""
     assert in_turn(replayed(lab.log, clock, 0.2), "phase")[:7] == ["Starting", *phases.values()]
 
@@ -315,7 +317,7 @@ def test_a_state_that_stops_changing_is_an_alert_whatever_the_rigs_clock_says(un
     state_file(unfinished).write_text('{"time_s": 2, "pha')
     assert read_state(unfinished) is None
     assert after(4) == "Break Space goes on."
-    assert after(2) == "No sign of life"
+    assert after(2) == "Not responding"
     assert shown(watcher, "alerts").startswith("The session has been silent for 6 s")
     assert shown(watcher, "alerts").endswith("--resume. The pump is lost.")
     assert shown(watcher, "keys") == ""
@@ -364,6 +366,18 @@ def test_the_logs_of_an_earlier_version_replay_to_their_end(study, clock):
     last = replayed(STORED / study, clock, 5)[-1]
     assert text_of(last["phase"]) == "Completed"
     assert last["answers"] == watch(STORED / study).parts["answers"]
+
+
+def test_the_rule_does_not_wait_for_the_model(unfinished):
+    class Busy:
+        def submit(self, function, *arguments):
+            return Future()
+
+    watcher = Watcher(unfinished, Busy())
+    for time_s, rule in enumerate(["red", "star"]):
+        publish(unfinished, time_s, attempt={"rule": rule})
+        watcher.poll()
+        assert shown(watcher, "task").startswith(f"The correct feature (rule) {rule}")
 
 
 def test_text_in_a_state_stays_text(unfinished):

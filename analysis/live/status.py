@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 from ruleshift.analysis.live.answers import in_words
 from ruleshift.analysis.live.feeds import Feed
 from ruleshift.participants.live_state import LiveState, phase_of
-from ruleshift.participants.records import Record
+from ruleshift.participants.records import Record, is_finished
 
 IGNORED_IN_A_ROW = 3  # attempts in which the participant did not try
 UNANSWERED_IN_A_ROW = 10  # attempts without an answer, for whatever reason
@@ -24,13 +24,13 @@ _KEY_USES = {
     "pause": "pause or go on",
     "reward": "give a reward",
     "recentre": "recentre gaze",
-    "undo_recentre": "undo that",
+    "undo_recentre": "undo recentring",
     "calibrate": "calibrate",
     "adjust": "pick a setting",
     "less": "lower it",
     "more": "raise it",
 }
-_RESUME = "To go on with it, run this participant again with --resume."
+_RESUME = "To go on with it, repeat its command with --resume."
 
 
 class Status(NamedTuple):
@@ -47,7 +47,7 @@ def status_of(feed: Feed, state: LiveState, unanswered: Counter[str]) -> Status:
         return _ended(feed.record)
     overdue_s = feed.overdue_s(paused=state.phase == phase_of("pause", practice=False))
     if overdue_s is not None:
-        return Status("silent", "No sign of life", alerts=[_silence_alert(feed, overdue_s), *state.alerts])
+        return Status("silent", "Not responding", alerts=[_silence_alert(feed, overdue_s), *state.alerts])
     alerts = list(state.alerts)
     ignored = unanswered["no_choice"] + unanswered["no_fixation"]
     if ignored >= IGNORED_IN_A_ROW or unanswered.total() >= UNANSWERED_IN_A_ROW:
@@ -61,7 +61,7 @@ def status_of(feed: Feed, state: LiveState, unanswered: Counter[str]) -> Status:
 
 def _ended(record: Record) -> Status:
     ended = record["ended"]
-    can_go_on = ended not in ("completed", "reward_cap") and not record.get("closed")
+    can_go_on = not (is_finished(record) or record.get("closed"))
     alerts = []
     if ended == "failed":
         # The later lines of an error can hold what was not saved, and so a typed reply.
@@ -72,9 +72,10 @@ def _ended(record: Record) -> Status:
 
 def _silence_alert(feed: Feed, seconds: float) -> str:
     duration = f"{seconds:.0f} s" if seconds < 120 else f"{seconds / 60:,.0f} min"
-    if feed.published:
-        return f"The session has been silent for {duration}: it hangs, or was killed. Check the rig. {_RESUME}"
-    return f"The log has been quiet for {duration}. This session does not report its state, so check the rig."
+    if not feed.published:
+        return f"The log has been quiet for {duration}. This session does not report its state, so check the rig."
+    check = "Check that the pump is off." if feed.published.reward else "Check the rig."
+    return f"The session has been silent for {duration}: it hangs, or was killed. {check} {_RESUME}"
 
 
 def _unanswered_alert(unanswered: Counter[str], keys: dict[str, str]) -> str:

@@ -4,6 +4,7 @@ import json
 import shutil
 import subprocess
 import sys
+import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -14,6 +15,8 @@ from virtual_screen import Screen, is_colored
 from ruleshift.analysis.iohmm.agent import model_agent
 from ruleshift.cli.demo import demo
 from ruleshift.experiments import init_study, simulate
+from ruleshift.participants.live_state import LiveState, StateWriter
+from ruleshift.participants.rows import read_rows
 
 HERE = Path(__file__).parent
 
@@ -29,16 +32,21 @@ def trial(scratch):
 
 
 def live(scratch, page):
-    """A third session, cut short so that it looks as it does while it runs."""
+    """A third session, cut short and given a state, so that it looks as it does while it runs."""
     init_study(scratch / "live", "wcst-human", {"seed": 2, "sessions": 3, "practice_trials": 0})
     log = simulate(scratch / "live", "human", make_agent=model_agent("human"))[-1]
+    attempt = read_rows(log)[187]
     log.write_text("".join(log.read_text().splitlines(keepends=True)[:188]))
     record = log.with_suffix(".json")
     record.write_text(json.dumps(json.loads(record.read_text()) | {"ended": None}))
     command = [sys.executable, "-m", "ruleshift.cli", "live", log, "--port", "0"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
         page.goto(server.stdout.readline().split()[-1])
-        page.wait_for_selector("#raster")
+        states = StateWriter(log)
+        while not page.locator("#raster").count():
+            states.write(LiveState(time.monotonic(), "Trials", "", [], attempt, {}, {"pause": "F2"}))
+            page.wait_for_timeout(200)
+        states.close()
         page.screenshot(path=HERE / "live.png")
         server.terminate()
 
