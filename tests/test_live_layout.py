@@ -108,6 +108,7 @@ def test_a_whole_replay_fits_each_window_with_gaze_the_longest_id_and_three_aler
     assert any('id="eye"' in parts["gaze"] for parts in pages)
     if protocol == "wcst-monkey":
         monkeypatch.setattr(WcstView, "explored", FEATURES)
+        monkeypatch.setattr(WcstView, "kept", [188] * 30)
         pages.append(watch(log).parts)
     trouble = in_trouble(log)
     assert layout_faults(page, [*pages[::4], *(parts | trouble for parts in pages)]) == {}

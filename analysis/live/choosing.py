@@ -10,6 +10,7 @@ from natsort import natsorted
 from ruleshift.analysis.live.heartbeat import Heartbeat
 from ruleshift.analysis.live.status import Status
 from ruleshift.participants.gate import Gate
+from ruleshift.participants.live_state import state_file
 from ruleshift.participants.records import read_record
 
 LINGER_S = 20.0  # a session's end stays on the page this long, while another session runs
@@ -60,16 +61,19 @@ class Chooser:
 
     def _look(self, now_s: float) -> list[Path]:
         """Listen to each session, and return the logs to choose from, newest first."""
+        found = _newest_logs(self._folder, self._participant)
+        with_a_state = _names_with_a_state(found[0][0]) if found else set()
         logs = []
-        for log, modified in _newest_logs(self._folder, self._participant):
+        for log, modified in found:
             if log not in self._heartbeats:
                 self._heartbeats[log] = Heartbeat(log)
                 self._began_s[log] = now_s
             heartbeat = self._heartbeats[log]
-            was_beating = heartbeat.is_beating
-            heartbeat.listen()
-            if heartbeat.is_beating and not was_beating:
-                self._began_s[log] = now_s
+            if log.stem in with_a_state:
+                was_beating = heartbeat.is_beating
+                heartbeat.listen()
+                if heartbeat.is_beating and not was_beating:
+                    self._began_s[log] = now_s
             if modified >= self._since or heartbeat.has_changed:  # a network drive's clock can be behind
                 logs.append(log)
         return logs
@@ -78,6 +82,14 @@ class Chooser:
 def left_out(log: Path, gate: Gate) -> str:
     """Why a registry leaves this session out; empty if none does."""
     return gate.turns_away(log) or gate.turns_away(log, read_record(log))
+
+
+def _names_with_a_state(any_log: Path) -> set[str]:
+    """One listing is quicker than a look for each of a study's sessions."""
+    try:
+        return {file.stem for file in state_file(any_log).parent.glob("*.json")}
+    except (OSError, IndexError):  # the log may lie in no study
+        return set()
 
 
 def _newest_logs(folder: Path, participant: str | None) -> list[tuple[Path, float]]:
