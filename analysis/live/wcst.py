@@ -109,6 +109,15 @@ class WcstView:
         return self._scores if score is None else [*self._scores, score]
 
     @property
+    def cells_by_state(self) -> dict[str, list[tuple[int, int, bool]]]:
+        """The raster's cells: each one's index in `columns` and in `features`, and whether it was chosen."""
+        cells: dict[str, list[tuple[int, int, bool]]] = {name: [] for name in NAMES}
+        for x, column in enumerate(self.columns):
+            for y, state in enumerate(column.states.tolist()):
+                cells[NAMES[state]].append((x, y, self.features[y] in column.chosen))
+        return cells
+
+    @property
     def rules(self) -> list[tuple[str, int, int]]:
         """Each run of one rule in `columns`, with its start and length."""
         runs = []
