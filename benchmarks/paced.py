@@ -56,6 +56,7 @@ class Window:
     """Each flip waits for the next tick. `work` has the seconds from each flip's return to the next call."""
 
     clock = staticmethod(time.perf_counter)
+    focused = True
 
     def __init__(self, tracker, on_trial):
         self.work, self._returned, self._items = array("f"), None, None

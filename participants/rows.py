@@ -14,7 +14,6 @@ from ruleshift.participants.table import LOG_COLUMNS
 
 _NUMBER = re.compile(r"-?\d+[.,]\d+([eE][-+]?\d+)?")
 _COUNTS = re.compile("session|trial|attempt|block|choice|correct|task_order|(left|right)_sides|dropped_frames|blinks")
-EXTRA_REWARDS = ("manual_reward", "calibration_reward")  # actions whose value is ml
 Row = dict[str, str]
 
 
