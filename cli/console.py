@@ -45,11 +45,14 @@ def yield_the_processor() -> None:
 
 def when_input_closes() -> threading.Event:
     """For a helper, which leaves Ctrl-C to the process that started it."""
+    from ruleshift.experiments.operating_system import take_standard_input
+
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    descriptor = take_standard_input()
     closed = threading.Event()
 
     def wait() -> None:
-        while os.read(0, 1):
+        while os.read(descriptor, 1):
             pass
         closed.set()
 

@@ -3,7 +3,9 @@
 import os
 import platform
 import shutil
+import sys
 import tempfile
+import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -15,6 +17,26 @@ from ruleshift.participants.errors import RuleshiftError
 
 RESERVE_BYTES = 2_000_000  # the log and events of about 4,000 trials
 RESCUE_PREFIX = "ruleshift-rescued-"
+
+
+def sync_to_disk(descriptor: int) -> None:
+    """Wait until what was written to this file would outlive a power cut."""
+    os.fsync(descriptor)
+    _empty_drive_cache(descriptor)
+
+
+def _empty_drive_cache(descriptor: int) -> None:
+    """On macOS, fsync leaves the data in the drive's own cache. On Linux and Windows it has done this already."""
+    if sys.platform == "darwin":
+        import fcntl
+
+        with suppress(OSError):  # a network drive may not know the request
+            fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
+
+
+def _empty_drive_cache_and_close(descriptor: int) -> None:
+    _empty_drive_cache(descriptor)
+    os.close(descriptor)
 
 
 def replace_file(path: Path, content: bytes, *, sync: bool = True) -> None:
@@ -29,7 +51,7 @@ def replace_file(path: Path, content: bytes, *, sync: bool = True) -> None:
             file.write(content)
             if sync:
                 file.flush()
-                os.fsync(file.fileno())
+                sync_to_disk(file.fileno())
         for _ in range(10):
             with suppress(PermissionError):  # on Windows, while the live page reads it
                 draft.replace(path)
@@ -129,9 +151,15 @@ class AppendOnlyFile:
         self._write_rest()
 
     def sync(self) -> None:
-        """Like `flush`, and wait for the disk, where it outlives a power cut."""
+        """Like `flush`, and wait for the disk, where it outlives a power cut.
+
+        On macOS the drive's cache is emptied in the background: that can take several frames, and feedback is due.
+        """
         self.flush()
         os.fsync(self._file.fileno())
+        if sys.platform == "darwin":
+            duplicate = os.dup(self._file.fileno())  # the file may be closed meanwhile
+            threading.Thread(target=_empty_drive_cache_and_close, args=(duplicate,)).start()
 
     def verify(self) -> None:
         """Like `sync`, but trust only what reads back."""

@@ -13,6 +13,7 @@ from pathlib import Path
 from bs4.dammit import UnicodeDammit
 
 from ruleshift.participants import sheet
+from ruleshift.participants.durable import sync_to_disk
 from ruleshift.participants.errors import RuleshiftError
 
 MAX_BYTES = 20_000_000
@@ -136,4 +137,4 @@ def _put(file: io.FileIO, content: bytes) -> None:
     while file.tell() < len(content):
         file.write(content[file.tell() :])
     file.truncate()
-    os.fsync(file.fileno())
+    sync_to_disk(file.fileno())

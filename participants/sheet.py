@@ -127,12 +127,23 @@ def parse_sheet(
 
 
 def write_table(table: pd.DataFrame, path: Path, **options: str) -> None:
-    """Write CSV. Text that a spreadsheet would run as a formula gets a leading apostrophe."""
+    """Write CSV in UTF-8. Text that a spreadsheet would run as a formula gets a leading apostrophe.
+
+    Excel reads UTF-8 only behind a byte-order mark, so a table with a character such as χ gets one. A .tsv file
+    never does: it is for BIDS tools, which may take the mark for a part of the first column's name.
+    """
     table = table.rename(columns=_defuse)
+    is_ascii = all(str(name).isascii() for name in table.columns)
     for name, column in table.items():
-        if not pd.api.types.is_numeric_dtype(column) and any(_defuse(cell) is not cell for cell in column.unique()):
+        if pd.api.types.is_numeric_dtype(column):
+            continue
+        cells = column.unique()
+        if not all(str(cell).isascii() for cell in cells):
+            is_ascii = False
+        if any(_defuse(cell) is not cell for cell in cells):
             table[name] = table[name].astype("category").map(_defuse, na_action="ignore")
-    table.to_csv(path, index=False, lineterminator="\n", **options)
+    encoding = "utf-8" if is_ascii or path.suffix == ".tsv" else "utf-8-sig"
+    table.to_csv(path, index=False, lineterminator="\n", encoding=encoding, **options)
 
 
 def _defuse(cell: object) -> object:

@@ -1,5 +1,7 @@
 """The PsychoPy window, which draws scenes from stimuli that were built beforehand."""
 
+import ctypes
+import sys
 from collections.abc import Iterable
 from functools import cache
 from typing import Any
@@ -50,14 +52,22 @@ class Window:
         self._stimuli: dict[Item, Any] = {}
         self._boxes: dict[Item, Box] = {}
         self._typed = ""
-        self.focused = True
-        """False while another window is known to have the keyboard's focus. Each flip brings it up to date."""
+        self._active = True
         self.win.winHandle.push_handlers(
             on_text=self._on_text,
             on_text_motion=self._on_text_motion,
             on_activate=self._on_activate,
             on_deactivate=self._on_deactivate,
         )
+
+    @property
+    def focused(self) -> bool:
+        """False while another window is known to have the keyboard's focus. It is cheap to read at every frame."""
+        if sys.platform == "win32":
+            # A window that opens while someone works in another program never gets the focus, and is not told so.
+            foreground = ctypes.windll.user32.GetForegroundWindow()
+            return not foreground or foreground == self.win.winHandle._hwnd
+        return self._active
 
     def prepare(self, items: Iterable[Item]) -> list[Item]:
         """Build these items' stimuli, and return the items that do not fit on the screen."""
@@ -126,7 +136,7 @@ class Window:
             self._typed += "\b"
 
     def _on_activate(self) -> None:
-        self.focused = True
+        self._active = True
 
     def _on_deactivate(self) -> None:
-        self.focused = False
+        self._active = False

@@ -1,5 +1,6 @@
 """Serial and parallel ports, as something that takes bytes."""
 
+import sys
 from typing import Protocol
 
 from ruleshift.participants.errors import RuleshiftError
@@ -27,6 +28,8 @@ class _Parallel:
     """Each byte sets the eight data lines."""
 
     def __init__(self, address: str) -> None:
+        if sys.platform == "darwin":  # PsychoPy would give a dummy, which fails at the first byte
+            raise OSError('macOS has no parallel ports; use a USB serial device, with device = "serial"')
         from psychopy import parallel
 
         if parallel.ParallelPort is None:

@@ -14,6 +14,7 @@ from contextlib import suppress
 from queue import SimpleQueue
 from typing import Any
 
+from ruleshift.experiments.devices.printout import Printout
 from ruleshift.participants.errors import RuleshiftError
 
 START_LIMIT_S = 60.0
@@ -47,8 +48,10 @@ class DeviceProcess:
     def wait_for(self, kind: str, limit_s: float = START_LIMIT_S) -> None:
         deadline = time.monotonic() + limit_s
         while not any(message[0] == kind for message in self.take()):
-            if self.error or time.monotonic() > deadline:
-                raise RuleshiftError(self.error or f"it gave no answer in {limit_s:g} s")
+            if self.error:
+                raise RuleshiftError(self.error)
+            if time.monotonic() > deadline:
+                raise RuleshiftError(self._printout.added_to(f"it gave no answer in {limit_s:g} s"))
             time.sleep(0.01)
 
     def restart(self) -> None:
@@ -68,22 +71,38 @@ class DeviceProcess:
 
     def _launch(self) -> None:
         self._process = subprocess.Popen(
-            self._command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, **_APART
+            self._command,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            encoding="utf-8",
+            errors="replace",
+            **_APART,
         )
+        self._printout = Printout(self._process.stderr)
         self._inbox: deque[Message] = deque()
         self._outbox: SimpleQueue[list[object] | None] = SimpleQueue()
         self.latest: dict[str, Any] = {}
         """The last message of each kind that has been taken."""
-        self._reader = threading.Thread(target=_read, args=(self._process.stdout, self._inbox), daemon=True)
+        self._reader = threading.Thread(
+            target=_read, args=(self._process.stdout, self._inbox, self._printout), daemon=True
+        )
         self._reader.start()
         threading.Thread(target=_write, args=(self._process.stdin, self._outbox), daemon=True).start()
 
 
-def _read(pipe: Any, inbox: deque[Message]) -> None:
+def _read(pipe: Any, inbox: deque[Message], printout: Printout) -> None:
+    """Pass on the driver's messages. The last is always an error, since a driver that has ended is of no use."""
+    reason = "its driver has stopped"
     with pipe, suppress(ValueError):  # a kill can tear the last line
         for line in pipe:
-            inbox.append(tuple(json.loads(line)))
-    inbox.append(("error", "its driver has stopped"))
+            kind, content = json.loads(line)
+            if kind == "error":
+                reason = content
+                break
+            inbox.append((kind, content))
+    printout.wait_for_end()
+    inbox.append(("error", printout.added_to(reason)))
 
 
 def _write(pipe: Any, outbox: "SimpleQueue[list[object] | None]") -> None:

@@ -2,10 +2,16 @@
 
 import gc
 import signal
+import sys
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
+
+from ruleshift.experiments.operating_system import has_real_pixels, use_real_pixels
+
+if sys.platform == "win32":
+    use_real_pixels()  # before the imports below, at which pyglet opens a hidden window
 
 from psychopy import logging
 
@@ -18,6 +24,11 @@ from ruleshift.participants.errors import RuleshiftError
 from ruleshift.stimuli.geometry import Geometry
 from ruleshift.stimuli.scene import Patch
 from ruleshift.stimuli.window import Window
+
+_SCALED = (
+    "Windows may be stretching the picture. Set the screen's scale to 100%, or untick 'Override high DPI scaling "
+    "behavior' under Properties, Compatibility of python.exe."
+)
 
 
 @contextmanager
@@ -42,8 +53,11 @@ def open_screen(study: Study, findings: list[Finding]) -> Iterator[tuple[FrameDi
             findings.append(Finding("key timing", "failed", NO_PRIORITY))
         refresh = checks.measure_refresh(lambda: window.flip(()))
         unsteady = checks.refresh_problems(refresh, screen)
-        absent = [f"There is no screen {screen.number}. Connect it, or correct number in rig.toml."]
-        wrong = absent * (not window.on_its_screen) + checks.geometry_problems(window.size_px, screen)
+        if not has_real_pixels():
+            findings.append(Finding("scaling", "warning", _SCALED))
+        wrong = checks.geometry_problems(window.size_px, screen)
+        if not window.on_its_screen:
+            wrong.insert(0, f"There is no screen {screen.number}. Connect it, or correct number in rig.toml.")
         findings += checks.judge(
             "screen", wrong, "{} x {} pixels, in the shape that rig.toml gives.".format(*window.size_px)
         )

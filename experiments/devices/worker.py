@@ -1,5 +1,6 @@
 """The far side of a `DeviceProcess`."""
 
+import io
 import json
 import os
 import pkgutil
@@ -9,7 +10,9 @@ import threading
 import time
 from collections import deque
 from contextlib import closing, suppress
-from typing import Any
+from typing import Any, TextIO
+
+from ruleshift.experiments.operating_system import take_standard_input, use_fine_timer, use_real_pixels
 
 
 class Link:
@@ -19,9 +22,8 @@ class Link:
         self.open = True
         self._commands: deque[list[Any]] = deque()
         self._told: dict[str, object] = {}
-        # Drivers print, so the pipe gets a descriptor of its own, and their output goes to the terminal.
-        self._out, source = os.fdopen(os.dup(1), "w"), sys.stdin
-        os.dup2(2, 1)
+        self._out = _take_standard_output()
+        source = os.fdopen(take_standard_input())
         threading.Thread(target=self._listen, args=(source,), daemon=True).start()
 
     def send(self, kind: str, content: object = None) -> None:
@@ -39,14 +41,34 @@ class Link:
             method, *arguments = self._commands.popleft()
             getattr(driver, method)(*arguments)
 
-    def _listen(self, source: Any) -> None:
+    def _listen(self, source: TextIO) -> None:
         with suppress(ValueError, OSError):
             for line in source:
                 self._commands.append(json.loads(line))
         self.open = False
 
 
+class _Printout(io.FileIO):
+    """What a driver prints goes to the session. If that has died, a print must not keep the driver from closing."""
+
+    def write(self, data: Any, /) -> int:
+        with suppress(OSError):
+            return super().write(data)
+        return len(data)
+
+
+def _take_standard_output() -> TextIO:
+    """Keep the pipe of standard output for messages, and send all that a driver prints to standard error."""
+    messages = os.fdopen(os.dup(1), "w")
+    os.dup2(2, 1)
+    printout = _Printout(2, "w", closefd=False)
+    sys.stdout = sys.stderr = io.TextIOWrapper(printout, "utf-8", "backslashreplace", write_through=True)
+    return messages
+
+
 def serve(name: str, options: str) -> None:
+    use_fine_timer()  # the loop below times rewards
+    use_real_pixels()  # the mouse tracker must measure the screen as the window does
     link = Link()
     signal.signal(signal.SIGTERM, lambda *_: setattr(link, "open", False))
     try:
