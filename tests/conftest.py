@@ -1,4 +1,5 @@
 import shutil
+import sys
 from contextlib import ExitStack, closing
 from pathlib import Path
 
@@ -7,7 +8,8 @@ import pytest
 from hypothesis import HealthCheck, settings
 from playwright.sync_api import sync_playwright
 from stand_ins import Line
-from virtual_screen import Screen
+from virtual_screen import Screen, WineScreen
+from windows_skips import reason_to_skip
 
 from ruleshift.experiments import init_study, simulate
 from ruleshift.participants import read_trials
@@ -16,6 +18,17 @@ settings.register_profile(
     "quick", max_examples=40, deadline=None, derandomize=True, database=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("quick")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--wine", action="store_true", help="run the virtual screen's sessions in the Windows Python")
+
+
+def pytest_collection_modifyitems(items):
+    for item in items:
+        reason = reason_to_skip(item)
+        if reason:
+            item.add_marker(pytest.mark.skip(reason=reason))
 
 
 @pytest.fixture(scope="session")
@@ -52,9 +65,10 @@ def simulated(tmp_path_factory):
 
 
 @pytest.fixture
-def screen(tmp_path):
+def screen(tmp_path, pytestconfig):
     (tmp_path / "home").mkdir()
-    screen = Screen(tmp_path / "home")
+    screen_class = WineScreen if pytestconfig.getoption("wine") else Screen
+    screen = screen_class(tmp_path / "home")
     yield screen
     screen.close()
 
@@ -71,6 +85,8 @@ def page():
 @pytest.fixture
 def lines():
     """Makes pseudo-terminals, which stand in for serial devices."""
+    if sys.platform == "win32":
+        pytest.skip("Windows has no pseudo-terminals")
     with ExitStack() as stack:
         yield lambda: stack.enter_context(closing(Line()))
 

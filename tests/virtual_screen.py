@@ -8,6 +8,7 @@ import subprocess
 import sys
 import time
 from importlib.util import find_spec
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -16,6 +17,7 @@ from PIL import ImageGrab
 
 SIZE = (1280, 720)
 GRAY = 128
+WINE = Path(__file__).resolve().parents[1] / ".ci" / "wine"
 # A stand-in for vertical sync: each flip waits for the next tick of a 20 Hz clock.
 SYNCED = """
 import math, time
@@ -49,6 +51,8 @@ def wait_for(condition, what, seconds=90):
 
 
 class Screen:
+    python = sys.executable
+
     def __init__(self, home):
         read, write = os.pipe()
         command = ["Xvfb", "-displayfd", str(write), "-screen", "0", "{}x{}x24".format(*SIZE), "-nolisten", "tcp"]
@@ -61,7 +65,7 @@ class Screen:
 
     def start(self, *arguments, program=("-m", "ruleshift.cli", "run")):
         with (self.home / "output.txt").open("w") as output:
-            command = [sys.executable, *program, *map(str, arguments)]
+            command = [self.python, *program, *map(str, arguments)]
             self.processes.append(
                 subprocess.Popen(
                     command, env=self.env, stdin=subprocess.DEVNULL, stdout=output, stderr=output, cwd=self.home
@@ -103,6 +107,16 @@ class Screen:
         for process in reversed(self.processes):
             process.terminate() if process is self.processes[0] else process.kill()
             process.wait()
+
+
+class WineScreen(Screen):
+    """The same, for programs that run in the Windows Python that `make test-windows` has built."""
+
+    python = WINE / "python"
+
+    def close(self):
+        subprocess.run([WINE / "stop"], timeout=60)  # Wine's desktop would stay bound to this screen
+        super().close()
 
 
 def is_colored(picture):

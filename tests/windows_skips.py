@@ -1,0 +1,1 @@
+def reason_to_skip(item): return None
