@@ -6,8 +6,11 @@ import os
 import random
 import shutil
 from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from unittest.mock import patch
 
+from child_process import call_in_child
 from stand_ins import BARE, GEOMETRY, QUALITY, StandIn
 
 from ruleshift.experiments import init_study, launch
@@ -71,23 +74,17 @@ def run_and_kill(study, name, when, **options):
 
     Returns the number of feedbacks that the person had seen and the reply on the screen, or None if it never held.
     """
-    read, write = os.pipe()
-    if not (child := os.fork()):
+    with TemporaryDirectory(dir=study.parent) as folder:
+        seen = Path(folder) / "seen.txt"
+        seen.touch()
 
         def at_frame(person):
             if when(person):
-                os.write(write, f"{person.feedbacks} {person.reply_shown or ''}".encode())
+                seen.write_text(f"{person.feedbacks} {person.reply_shown or ''}", "utf-8")
                 os._exit(0)
 
-        try:
-            run(study, name, at_frame, **options)
-            os._exit(0)
-        finally:
-            os._exit(1)
-    os.close(write)
-    assert os.waitpid(child, 0)[1] == 0, "the session failed"
-    with os.fdopen(read) as pipe:
-        feedbacks, _, reply = pipe.read().partition(" ")
+        assert call_in_child(lambda: run(study, name, at_frame, **options)) == 0, "the session failed"
+        feedbacks, _, reply = seen.read_text("utf-8").partition(" ")
     return (int(feedbacks), reply) if feedbacks else None
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from unittest.mock import patch
 
 import pytest
+from child_process import call_in_child
 from small_lab import contents, new_study, rows_of, run, save_rows, set_cells, without_figures
 
 from ruleshift.analysis import analyze, cross_validate, iohmm
@@ -65,10 +66,12 @@ def test_ctrl_c_or_a_locked_file_at_any_move_leaves_the_earlier_results_whole(tm
 @pytest.mark.parametrize("move", range(1, 7))
 def test_a_kill_at_any_move_leaves_no_report_beside_other_tables_and_the_next_run_clears_up(tmp_path, move):
     write(tmp_path, OLD)
-    if not (child := os.fork()):
+
+    def write_and_die():
         with at_move(move, lambda: os._exit(0)):
             write(tmp_path, NEW)
-    os.waitpid(child, 0)
+
+    assert call_in_child(write_and_die) == 0
     assert visible(tmp_path) == NEW or "report.html" not in visible(tmp_path)
     write(tmp_path, {"report.html": "third"})
     assert set(contents(tmp_path)) == {"report.html", ".ruleshift-analyze.json"}
@@ -95,7 +98,7 @@ def test_a_file_that_someone_else_wrote_or_changed_is_not_overwritten(weather, t
         (tmp_path / "tables").mkdir(exist_ok=True)
         (tmp_path / name).write_text("my own work")
         before = contents(tmp_path)
-        with pytest.raises(RuleshiftError, match=f"{name} (has been changed|is not ours)"):
+        with pytest.raises(RuleshiftError, match=f"{Path(name).name} (has been changed|is not ours)"):
             analyze(weather, tmp_path)
     assert contents(tmp_path) == before
 
