@@ -17,8 +17,9 @@ apt_install = $(APT) update && $(APT) install -y --no-install-recommends $(1)
 SYSTEM := xvfb xdotool xauth x11-xkb-utils libjack-jackd2-0 libasound2-dev libgl1 libgl1-mesa-dri libglx-mesa0 \
 	libglu1-mesa libfontconfig1 fonts-dejavu-core iproute2 libegl1 libglib2.0-0 libdbus-1-3 libxkbcommon-x11-0 \
 	libxcb-cursor0 libxcb-icccm4 libxcb-keysyms1 libxcb-shape0 libatomic1
+WINE := wine wine64 gcc-mingw-w64-x86-64-win32 libxcomposite1 libxi6
 
-.PHONY: demo test benchmarks pictures system
+.PHONY: demo test test-windows benchmarks pictures system
 
 demo: .venv/analysis.stamp
 	$(BIN)/ruleshift demo
@@ -28,6 +29,12 @@ test: system .venv/test.stamp
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/pytest
+
+test-windows: system .venv/test.stamp
+	@command -v micromamba >/dev/null || { echo 'This needs micromamba, to fetch the Windows Python.'; exit 1; }
+	@dpkg -s $(WINE) >/dev/null 2>&1 || { $(call apt_install,$(WINE)); }
+	PATH="$(abspath $(BIN)):$$PATH" timeout --kill-after 10s 20m .ci/wine/build
+	PATH="$(abspath $(BIN)):$$PATH" .ci/wine/test
 
 pictures: system .venv/test.stamp
 	PYTHONPATH=tests $(BIN)/python docs/pictures/make.py

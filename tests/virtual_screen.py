@@ -75,7 +75,7 @@ class Screen:
 
     @property
     def output(self):
-        return (self.home / "output.txt").read_text()
+        return (self.home / "output.txt").read_text("utf-8", "replace")  # Windows prints to a pipe in cp1252
 
     @property
     def address(self):
