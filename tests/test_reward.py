@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from stand_ins import BARE, BY_GAZE, GEOMETRY, QUALITY, Animal, StandIn
 from valve import Valve
@@ -212,6 +212,14 @@ def test_the_cap_holds_for_the_day_across_sessions_and_pilots(lab):
             run(made.study.folder, "p", pilot=pilot)
 
 
+def test_a_cap_that_was_lowered_holds_for_a_resumed_session(lab):
+    made = lab(cap_ml=5).play([("iti", 0.1, "escape")])
+    settings_file = made.study.folder / "study.toml"
+    settings_file.write_text(settings_file.read_text("utf-8").replace("cap_ml = 5", "cap_ml = 0.5"), "utf-8")
+    with pytest.raises(RuleshiftError, match=r"would pass cap_ml, 0\.5"):
+        run(made.study.folder, "p", resume=True)
+
+
 def move_back(log, seconds):
     record = read_record(log)
     for key in record.keys() & {"clock_zero", "started", "finished"}:
@@ -267,6 +275,11 @@ PARTS = st.tuples(
 
 
 @settings(max_examples=60)
+@example(
+    parts=[([(None, 0.15, "f4"), (None, 3, "f4")], "escape", "real")],
+    answers="c",
+    **{"correct_ml": 0.2, "manual_ml": 0.2, "cap_ml": 0.3, "rest_s": 0.05},
+)
 @given(
     parts=st.lists(PARTS, min_size=1, max_size=4),
     answers=st.text("cccx.", min_size=30, max_size=30),
