@@ -4,7 +4,6 @@ import gzip
 import json
 import subprocess
 import sys
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -12,6 +11,7 @@ import pytest
 from stand_ins import BY_GAZE, LOST, Animal, StandIn, play
 from test_gaze import pressing
 from test_registry import edit
+from windows_skips import UNDER_WINE
 
 from ruleshift.analysis import analyze
 from ruleshift.experiments import simulate
@@ -53,7 +53,9 @@ def studies(tmp_path_factory, simulated):
 
 
 def check_with_the_validator(dataset):
-    validator = [Path(sys.executable).with_name("bids-validator-deno"), "--format", "json", dataset]
+    if UNDER_WINE:  # Deno crashes there, so test_wine_sessions.py validates an export of the Windows Python from Linux
+        return
+    validator = [sys.executable, "-c", "from bids_validator_deno import cli; cli()", "--format", "json", dataset]
     issues = json.loads(subprocess.run(validator, capture_output=True, timeout=120).stdout)["issues"]["issues"]
     assert [issue for issue in issues if issue["severity"] == "error"] == []
     for_the_authors = {"JSON_KEY_RECOMMENDED", "SIDECAR_KEY_RECOMMENDED", "NO_AUTHORS", "TOO_FEW_AUTHORS"}

@@ -3,7 +3,8 @@
 import subprocess
 
 import pandas as pd
-from test_window import BARE, answer
+from test_window import BARE
+from test_wine_sessions import answer
 from virtual_screen import is_colored, needs_screen, read_log, wait_for
 
 from ruleshift.experiments import init_study
@@ -24,7 +25,7 @@ def focus(screen, title):
 
 
 def test_without_the_focus_the_cards_stay_and_answers_and_escape_are_heard_and_the_loss_is_logged(screen, tmp_path):
-    study = init_study(tmp_path / "s", "wcst-human", {**BARE, "decision_s": 120})
+    study = init_study(tmp_path / "s", "wcst-human", {**BARE, "decision_s": 120, "feedback_s": 1.5})
     path = study.folder / "data/p1/p1_wcst_pilot1.csv"
 
     def focus_actions():

@@ -1,7 +1,9 @@
 """The tests that the Windows Python skips, each with its reason. docs/windows.md lists them too."""
 
+import ctypes
 import sys
 
+UNDER_WINE = sys.platform == "win32" and hasattr(ctypes.windll.ntdll, "wine_get_version")
 _OPEN_FILE = "Windows lets no program delete or rename an open log or its folder"
 _ON_WINDOWS = {
     "test_no_row_is_lost_when_another_program_saves_over_the_log[replaced]": _OPEN_FILE,
