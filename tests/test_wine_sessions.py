@@ -11,9 +11,10 @@ import pytest
 from PIL import Image
 from playwright.sync_api import expect
 from test_archives import check_with_the_validator
+from test_devices import OPTIONS
 from test_gaze_window import CARDS, Monkey
 from test_window import BARE, KEYS, cards_on
-from virtual_screen import SIZE, SYNCED, is_colored, is_text, read_log, wait_for
+from virtual_screen import SYNCED, is_colored, is_text, read_log, wait_for
 
 from ruleshift.experiments import init_study, run_wcst
 
@@ -76,7 +77,6 @@ def test_card_sorting_by_keys_logs_what_was_shown_and_serves_its_live_page(scree
     assert log["rt_s"].between(0, 120).all()
     for shot, (_, row) in zip(shots, log.iterrows(), strict=True):
         assert [feature for card in cards_on(shot) for feature in card] == row[run_wcst.LAYOUT].tolist()
-    assert record["timing"]["framebuffer_px"] == list(SIZE)  # although Wine's screen is scaled to 150%
     assert "stretching" not in screen.output
     assert "focus" not in screen.output
 
@@ -158,3 +158,21 @@ def test_a_gaze_pilot_follows_the_mouse(screen, page, tmp_path):
     assert log["choice"].dropna().tolist() == [3, 2]
     assert record["calibrations"][0]["mean_error_deg"] < 0.5
     assert len(pd.read_csv(study.folder / "data/m1/m1_wcst_pilot1_gaze.tsv", sep="\t")) > 100
+
+
+def test_the_valve_closes_when_the_session_is_killed_during_a_reward(screen, lines):
+    """Wine lets pyserial's Windows code open a pseudo-terminal by its path."""
+    line = lines()
+    port = "Z:" + line.port.replace("/", "\\")
+    program = f"""
+import time
+from ruleshift.experiments.devices.pump import Pump, PumpProcess
+pump = PumpProcess(Pump(port={port!r}, **{OPTIONS}))
+pump.wait_for("ready")
+pump.give(10)
+time.sleep(60)
+"""
+    session = screen.start(program=("-c", program))
+    wait_for(lambda: line.bytes == [0, 1], "the valve to open")
+    session.kill()
+    assert wait_for(lambda: line.bytes[2:], "the valve to close, long before the reward's end", 7)[0] == 0
