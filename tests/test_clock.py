@@ -1,6 +1,7 @@
 """One clock through a kill and a resume."""
 
 import signal
+import sys
 import time
 from datetime import datetime
 from types import SimpleNamespace
@@ -14,6 +15,7 @@ from ruleshift.experiments import clock, init_study
 from ruleshift.experiments.devices.codes import CODES
 from ruleshift.experiments.devices.virtual import VirtualRig
 from ruleshift.participants.records import beside
+from ruleshift.stimuli.steady_clock import SteadyClock
 
 CALENDAR_S = 1_800_000_000
 
@@ -75,3 +77,14 @@ def test_the_log_keeps_a_recorders_time_through_a_kill(screen, lines, tmp_path):
     assert after.min() == pytest.approx(before.min(), abs=0.005)
     zero_s = datetime.fromisoformat(read_log(log)[1]["clock_zero"]).timestamp() - (time.time() - time.monotonic())
     assert zero_s == pytest.approx(before.min(), abs=0.02)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only there is PsychoPy's clock the time of day")
+@pytest.mark.parametrize("step_s", [-30, 0, 2])
+def test_a_correction_of_the_time_of_day_does_not_move_the_windows_clock(step_s):
+    steps = []
+    steady = SteadyClock(lambda: time.monotonic() + sum(steps))
+    for _ in range(100):
+        steady.now()
+    steps.append(step_s)
+    assert min(abs(steady.now() - time.monotonic()) for _ in range(100)) < 0.001
