@@ -64,8 +64,8 @@ def run(
     how = ended if ended == "completed" else f"stopped ({ended})"
     print(f"Session {log.session} {how}. Trials saved: {log.record['trials']}.")
     if "reward_ml" in (record := log.record):
-        print(f"Reward delivered: {record['reward_ml']:g} ml, and {record['reward_today_ml']:g} ml in all today.")
-        if unconfirmed_ml := round(record["reward_at_most_ml"] - record["reward_ml"], 6):
+        print(f"Reward delivered: {record['reward_ml']:.2f} ml, and {record['reward_today_ml']:.2f} ml in all today.")
+        if unconfirmed_ml := round(record["reward_at_most_ml"] - record["reward_ml"], 2):
             print(f"Up to {unconfirmed_ml:g} ml more may have flowed, which the pump did not confirm.")
     print(log.path)
     raise typer.Exit(130 if ended == "interrupted" else 0)

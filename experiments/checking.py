@@ -100,4 +100,4 @@ def _give(study: Study, rig: Rig, equipment: Equipment, rewards: int) -> list[Fi
         advice = "If you collected another amount, correct the syringe's diameter on the pump."
     else:
         advice = f"If you collected V ml, set ml_per_s to V / {rewards * ml / pump.ml_per_s:.4g}."
-    return [Finding("reward", "ok", f"{rewards} rewards of {ml:g} ml should make {rewards * ml:g} ml. {advice}")]
+    return [Finding("reward", "ok", f"{rewards} x {ml:g} ml should make {rewards * ml:g} ml. {advice}")]

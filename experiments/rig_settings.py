@@ -10,7 +10,9 @@ from ruleshift.experiments.settings import AnyCase, Degrees, Key, Keys, Section
 
 
 def _as_bytes(value: object) -> object:
-    return list(value.encode()) if isinstance(value, str) else [value] if isinstance(value, int) else value
+    if isinstance(value, str):  # between single quotes, or in --set, a backslash and an r stay two letters
+        return list(value.replace("\\r", "\r").replace("\\n", "\n").encode())
+    return [value] if isinstance(value, int) else value
 
 
 Bytes = Annotated[list[Annotated[int, Field(ge=0, le=255)]], Field(min_length=1), BeforeValidator(_as_bytes)]

@@ -12,8 +12,9 @@ from dataclasses import dataclass, field
 from datetime import date, datetime, time
 from pathlib import Path
 
+from ruleshift.participants.cells import number
 from ruleshift.participants.errors import RuleshiftError
-from ruleshift.participants.records import SESSION_NAME, beside, clock_zero, read_record
+from ruleshift.participants.records import SESSION_NAME, Record, beside, clock_zero, read_record
 from ruleshift.participants.rows import Row, read_rows
 
 # These actions all have ml as their value.
@@ -21,7 +22,10 @@ EXTRA_REWARDS = ("manual_reward", "calibration_reward")
 DELIVERED = "reward_delivered"  # for a correct answer
 EXTRA_DELIVERED = "extra_delivered"
 WITHHELD = "reward_withheld"  # commanded, and known not to have flowed
+UNCLOSED = "reward_unclosed"  # what may have flowed on, while a valve could not be closed
+STARTED = "reward_started"
 EARLIER_TODAY = "reward_earlier_today"  # opens a session, and each resumed part
+_ROUNDING_ML = 0.01  # by a spreadsheet
 _MARGIN_S = 60  # a reward can flow this long after the time in its row
 
 
@@ -35,6 +39,7 @@ class Account:
     commanded_ml: float = 0.0
     delivered_ml: float = 0.0
     withheld_ml: float = 0.0
+    unclosed_ml: float = 0.0
     delivered_by_attempt: defaultdict[int, float] = field(default_factory=lambda: defaultdict(float))
     """For correct answers only."""
     _confirmed_after_attempt: int | None = None
@@ -51,12 +56,18 @@ class Account:
     @property
     def at_most_ml(self) -> float:
         """What may have flowed."""
-        return max(self.commanded_ml - self.withheld_ml, self.delivered_ml)
+        return max(self.commanded_ml - self.withheld_ml, self.delivered_ml) + self.unclosed_ml
 
     def totals(self) -> dict[str, float]:
         """For the session's record."""
         totals = {"reward_ml": self.delivered_ml, "reward_commanded_ml": self.commanded_ml}
         return {name: round(ml, 6) for name, ml in (totals | {"reward_at_most_ml": self.at_most_ml}).items()}
+
+    def bears_out(self, record: Record) -> bool:
+        """Whether the files still hold every reward that the session's record had counted when it ended."""
+        if "reward_commanded_ml" not in record:
+            return self.commanded_ml >= record.get("reward_ml", 0) - _ROUNDING_ML
+        return all(math.isclose(ml, record[name], abs_tol=_ROUNDING_ML) for name, ml in self.totals().items())
 
     def add_row(self, row: Row) -> None:
         ml = float(row.get("reward_ml") or 0)
@@ -81,6 +92,8 @@ class Account:
             self.delivered_ml += _ml(row)
         elif action == WITHHELD:
             self.withheld_ml += _ml(row)
+        elif action == UNCLOSED:
+            self.unclosed_ml += _ml(row)
 
     def _deliver(self, ml: float, attempt: int) -> None:
         self.delivered_ml += ml
@@ -104,6 +117,7 @@ def account_of_today(folder: Path) -> Account:
             today.commanded_ml += part.commanded_ml
             today.delivered_ml += part.delivered_ml
             today.withheld_ml += part.withheld_ml
+            today.unclosed_ml += part.unclosed_ml
     return today
 
 
@@ -121,10 +135,14 @@ def _account_since(log: Path, moment: float) -> Account:
             return float(action["time_s"]) >= start_s - _MARGIN_S
         return action["action"] == EARLIER_TODAY or float(action["time_s"]) >= start_s
 
-    rewarded = [row for row in read_rows(log) if float(row.get("reward_ml") or 0)]
-    rows = [row for row in rewarded if float(row["stimulus_onset_s"] or math.inf) >= start_s - _MARGIN_S]
-    return Account.of(rows, filter(counts, read_rows(beside(log, "actions"))))
+    rows, actions = read_rows(log), read_rows(beside(log, "actions"))
+    if not Account.of(rows, actions).bears_out(record):  # then only the record's totals are left, without dates
+        at_most_ml = record.get("reward_at_most_ml") or record["reward_ml"]
+        return Account(commanded_ml=at_most_ml, delivered_ml=record["reward_ml"])
+    rewarded = [row for row in rows if float(row.get("reward_ml") or 0)]
+    rewarded = [row for row in rewarded if float(row["stimulus_onset_s"] or math.inf) >= start_s - _MARGIN_S]
+    return Account.of(rewarded, filter(counts, actions))
 
 
 def _ml(action: Row) -> float:
-    return float(action["value"].replace(",", "."))  # a spreadsheet may have saved the file
+    return number(action["value"])  # a spreadsheet may have saved the file

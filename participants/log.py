@@ -151,6 +151,11 @@ class SessionLog:
                 f"{self.path} cannot be resumed: it has {count} trials, but its session wrote {self.record['trials']}. "
                 "Restore it, or close the session with --close."
             )
+        if not Account.of(rows, read_rows(actions := beside(self.path, "actions"))).bears_out(self.record):
+            raise RuleshiftError(
+                f"{self.path} cannot be resumed: it and {actions.name} no longer hold the rewards that its session "
+                "counted. Restore them, or close the session with --close."
+            )
         self._blank_row |= {name: None for name in columns if name not in self._blank_row}  # someone's own
         for row in rows:
             if likeness(row["participant"]) == likeness(self.record["participant"]):

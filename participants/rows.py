@@ -1,10 +1,12 @@
 """A session's files read back as they were written, for resuming, closing and following it."""
 
+import codecs
 import csv
 import io
 import math
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from functools import cache
 from itertools import zip_longest
 from pathlib import Path
@@ -31,6 +33,8 @@ def read_rows(path: Path) -> list[Row]:
 def read_columns_and_rows(path: Path) -> tuple[list[str], list[Row]]:
     """Like `read_rows`, with the header. A missing or empty file has no columns, nor has a ruined side file."""
     data = path.read_bytes() if path.exists() else b""
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):  # so that its lines can be found
+        data = sheet.decode(data).encode()
     is_log = path.suffix == ".csv"
     text = sheet.decode(whole_lines(data) if is_log else data[: data.rfind(b"\n") + 1])
     if not text.strip() or not (is_log or sheet.has_header(text, ["attempt"])):
@@ -43,6 +47,9 @@ def read_columns_and_rows(path: Path) -> tuple[list[str], list[Row]]:
     rows = [{name: as_written(name, row[name]) for name in columns} for row in padded]
     if is_log and all(row.get("attempt", "").isdigit() for row in rows):
         rows.sort(key=lambda row: int(row["attempt"]))
+    elif not is_log:
+        with suppress(ValueError):  # someone may have sorted it by another column
+            rows = sorted(rows, key=lambda row: float(row.get("time_s") or row.get("onset_s", "")))
     return columns, rows
 
 

@@ -69,6 +69,8 @@ class StandIn:
 class Device:
     """Stands in for a `DeviceProcess`, and keeps what it is sent."""
 
+    may_be_on = False
+
     def __init__(self):
         self.sent, self.latest, self.error, self.not_off = [], {"ready": None}, None, None
 

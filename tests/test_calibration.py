@@ -1,10 +1,11 @@
 """Which calibration is in force after a bad one, and how far recentring can go."""
 
 import pytest
-from stand_ins import GEOMETRY, Animal, actions_in, play
+from stand_ins import GEOMETRY, Animal, Device, actions_in, play
 from test_gaze import UP, monkey, pressing
 
 from ruleshift.analysis.gaze import gaze_quality
+from ruleshift.analysis.report.design import task_methods
 from ruleshift.participants import read_trials
 
 
@@ -101,3 +102,14 @@ def test_recentring_is_limited_in_all_and_can_be_undone_step_by_step_also_across
 def test_a_rig_that_uses_f7_for_something_else_still_runs(tmp_path):
     monkey(tmp_path, window=pressing([("stimulus", 0, "f7")]), **{"controls.reward": "f7"})
     assert "manual_reward" in actions_in(tmp_path)["action"].tolist()
+
+
+def test_the_methods_text_says_what_happened(tmp_path):
+    _, _, as_planned = monkey(tmp_path / "a", pump=Device())
+    keys = [("calibration", 0.1, "f9"), *(("pause", 0.1, key) for key in ("f10", "minus", "f2"))]
+    _, _, changed = monkey(tmp_path / "b", window=pressing(keys))
+    texts = task_methods([as_planned, changed])
+    for phrase in ("calibration and validation. Fixation", "earned 0.35 ml"):
+        assert [phrase in text for text in texts] == [True, False]
+    for phrase in ("with no validation", "changed some during the session"):
+        assert [phrase in text for text in texts] == [False, True]

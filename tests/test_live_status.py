@@ -95,7 +95,7 @@ def test_a_failed_pump_stays_on_the_page_until_it_works_whatever_key_is_pressed(
         lab.window.press("f9")
         yield 3
         assert lab.reads("phase").startswith("Paused")
-        assert lab.reads("alerts") == "The pump is lost: its cable is out. Mend it, and F2 tries it again."
+        assert lab.reads("alerts") == "The pump is lost: its cable is out. Check its cable and power, and F2 tries it again."
         assert lab.page.parts["title"].startswith("Alert")
         lab.window.press("f2")
         yield 2
@@ -286,8 +286,8 @@ def test_a_keyboard_session_shows_what_was_delivered_and_the_days_total(tmp_path
     lab.page = watch(lab.log)
     lab.follow(give_one)
     assert seen == [
-        "Reward 0.2 ml in this session 0.2 ml today (cap: 50)",
-        "Reward 0.4 ml in this session 0.6 ml today (cap: 50)",
+        "Reward 0.2 ml in this session 0.2 ml at most today (cap: 50)",
+        "Reward 0.4 ml in this session 0.6 ml at most today (cap: 50)",
     ]
     assert shown(lab.page, "reward") == shown(watch(lab.log), "reward") == seen[-1]
 

@@ -18,7 +18,7 @@ from ruleshift.experiments import init_study, load_study, run
 from ruleshift.experiments.devices import checks
 from ruleshift.experiments.devices.assembly import assemble
 from ruleshift.experiments.devices.display import FrameDisplay, Press
-from ruleshift.experiments.devices.equipment import Equipment
+from ruleshift.experiments.devices.equipment import Equipment, open_equipment
 from ruleshift.experiments.gaze.calibration import targets
 from ruleshift.experiments.launch import SCRIPTS
 from ruleshift.experiments.session import Session
@@ -212,6 +212,60 @@ def test_the_cap_holds_for_the_day_across_sessions_and_pilots(lab):
     for pilot in (False, True):
         with pytest.raises(RuleshiftError, match=r"has had up to 1\.75 ml today"):
             run(made.study.folder, "p", pilot=pilot)
+
+
+def as_unicode_text(path):
+    path.write_text(path.read_text("utf-8"), "utf-16")
+
+
+def sorted_by_action(path):
+    pd.read_csv(path, sep="\t").sort_values("action").to_csv(path, sep=";", decimal=",", index=False)
+
+
+@pytest.mark.parametrize("saving", [as_unicode_text, sorted_by_action])
+def test_the_count_outlives_a_spreadsheet(lab, saving):
+    made = lab().play([("fixation", 0, "f4"), ("correct", 0.1, "x"), ("fixation", 0, "escape")])
+    as_unicode_text(made.log)
+    saving(beside(made.log, "actions"))
+    assert account_of_today(made.log.parent).at_most_ml == 0.7
+    assert made.play(resume=made.log).record["reward_ml"] == 1.4
+
+
+def test_a_lost_actions_file_cannot_lower_the_days_count_or_the_records(lab):
+    made = lab().play([("fixation", 0, "f4"), ("correct", 0.1, "x"), ("fixation", 0, "escape")])
+    beside(made.log, "actions").unlink()
+    assert account_of_today(made.log.parent).at_most_ml == 0.7
+    with pytest.raises(RuleshiftError, match="no longer hold the rewards"):
+        made.play(resume=made.log)
+    assert read_record(made.log)["reward_ml"] == 0.7
+
+
+def test_the_time_for_which_a_valve_could_not_be_closed_counts_towards_the_cap(lab):
+    def stick(lab):
+        lab.valve.may_be_on = True
+        unplug(lab)
+
+    cues = [("correct", 0.4, stick), (None, 5, lambda lab: setattr(lab.valve, "may_be_on", False)), (None, 9, "escape")]
+    done = lab().play(cues)
+    assert (done.record["reward_ml"], done.record["reward_at_most_ml"]) == (0, pytest.approx(5.4 * 0.25, abs=0.01))
+
+
+def test_the_actions_file_has_the_time_at_which_each_reward_began(lab):
+    done = lab(feedback_s=0.4, iti_s=0.1).play()
+    started = done.actions.query("action == 'reward_started'")["time_s"] + 0.01  # the clock's zero is the first flip
+    assert started.tolist() == pytest.approx([start for start, _ in done.valve.pulses], abs=0.002)
+
+
+@pytest.mark.parametrize(("species", "status"), [("monkey", "failed"), ("human", "warning")])
+def test_only_a_person_can_do_a_real_session_without_the_pump(lab, species, status):
+    findings = []
+    with open_equipment(lab(species=species, **{"pump.device": "none"}).study, findings, print):
+        assert [(finding.topic, finding.status) for finding in findings] == [("reward", status)]
+
+
+def test_a_reward_key_that_is_an_answer_is_named(lab):
+    (finding,) = checks.shadowed_controls(lab(**{"controls.reward": "up"}).study)
+    assert "up is an answer, so it will not reward" in finding.message
 
 
 def test_a_cap_that_was_lowered_holds_for_a_resumed_session(lab):

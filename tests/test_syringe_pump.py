@@ -49,7 +49,8 @@ def test_the_pump_measures_each_reward_itself(connect, diameter_mm):
 
 
 def test_a_rig_that_sends_run_and_stp_gets_this_driver_with_its_address(connect):
-    syringe, pump = connect({"driver": "auto", "on": "2RUN\r", "off": "2STP\r"}, address=2)
+    """Also where the text stood between single quotes, in which TOML keeps a backslash."""
+    syringe, pump = connect({"driver": "auto", "on": r"2RUN\r", "off": "2STP\r"}, address=2)
     assert (give(pump, 0.1), "VOL0.100" in syringe.commands) == (0.1, True)
 
 

@@ -9,7 +9,7 @@ from ruleshift.experiments.devices.pump import PumpDriver
 class Valve:
     """Stands in for a `PumpProcess`. Without power it is closed. `pulses` has the times of opening and closing."""
 
-    not_off = None
+    not_off, may_be_on = None, False
 
     def __init__(self, monkeypatch, window, settings):
         self.pulses, self.plugged_in = [], True

@@ -51,7 +51,7 @@ def status_of(feed: Feed, state: LiveState, unanswered: Counter[str]) -> Status:
     alerts = list(state.alerts)
     ignored = unanswered["no_choice"] + unanswered["no_fixation"]
     if ignored >= IGNORED_IN_A_ROW or unanswered.total() >= UNANSWERED_IN_A_ROW:
-        alerts.append(_unanswered_alert(unanswered, state.keys))
+        alerts.append(_unanswered_alert(unanswered, state))
     keys = [(key, _KEY_USES.get(name, name.replace("_", " "))) for name, key in state.keys.items()]
     if feed.published:
         keys.append(("Escape", "end the session"))
@@ -78,12 +78,13 @@ def _silence_alert(feed: Feed, seconds: float) -> str:
     return f"The session has been silent for {duration}: it hangs, or was killed. {check} {_RESUME}"
 
 
-def _unanswered_alert(unanswered: Counter[str], keys: dict[str, str]) -> str:
+def _unanswered_alert(unanswered: Counter[str], state: LiveState) -> str:
+    keys = state.keys
     kinds = ", ".join(f"{count} × {in_words(outcome)}" for outcome, count in unanswered.most_common())
     sentences = [f"No answer in the last {unanswered.total()} attempts: {kinds}."]
     gaze_may_be_off = set(unanswered) != {"no_choice"}
     if gaze_may_be_off and "calibrate" in keys:
         sentences.append(f"{keys['calibrate']} calibrates.")
-    if "pause" in keys:
+    if "pause" in keys and state.phase != phase_of("pause", practice=False):
         sentences.append(f"{keys['pause']} pauses.")
     return " ".join(sentences)

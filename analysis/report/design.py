@@ -35,7 +35,10 @@ def _describe(record: Record) -> str:
     name = script_name(record.get("script"))
     script = "" if name == "built-in" else f" The lab's own script ran them ({name}), and may depart from this."
     task = _card_sorting if record["task"] == "wcst" else _weather
-    return f"the protocol {settings['protocol']}, {how}. {task(settings, **settings['timing'])}{_gaze(record)}{script}"
+    rig = _gaze(record) + _reward(record)
+    if record.get("adjusted"):
+        rig += " These were the values at the start; the experimenter changed some during the session."
+    return f"the protocol {settings['protocol']}, {how}. {task(settings, **settings['timing'])}{rig}{script}"
 
 
 def _gaze(record: Record) -> str:
@@ -43,14 +46,21 @@ def _gaze(record: Record) -> str:
         return ""
     settings, gaze, model = record["settings"], record["settings"]["gaze"], record["rig"]["tracker"]["model"]
     tracker = {"eyelink": "an EyeLink", "iohub": "a tracker under ioHub", "mouse": "the mouse, in place of a tracker"}
-    text = f" Gaze was recorded with {tracker[model]}, after a nine-point calibration and validation."
+    how = "after a nine-point calibration and validation" if record.get("calibrations") else "with no validation"
+    text = f" Gaze was recorded with {tracker[model]}, {how}."
     if settings["response"] == "gaze":
         text += (
-            f"Fixation was held in a square of {gaze['fixation_window_deg']:g}°, and a choice was a hold of "
+            f" Fixation was held in a square of {gaze['fixation_window_deg']:g}°, and a choice was a hold of "
             f"{gaze['hold_s']:g} s in one of {gaze['window_deg']:g}°. Holds outlasted blinks of up to "
             f"{gaze['blink_s']:g} s."
         )
-    return text + (f" A correct choice earned {ml:g} ml." if (ml := settings["reward"]["correct_ml"]) else "")
+    return text
+
+
+def _reward(record: Record) -> str:
+    ml = record["settings"].get("reward", {}).get("correct_ml")
+    was_given = record.get("reward_ml") or not record["ended"]  # a killed session has no total
+    return f" A correct choice earned {ml:g} ml." if ml and was_given else ""
 
 
 def _card_sorting(settings: dict[str, Any], **s: float) -> str:

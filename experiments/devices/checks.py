@@ -152,6 +152,15 @@ def reward_timing(study: Study) -> list[Finding]:
     return [Finding("reward", "warning", message)]
 
 
+def shadowed_controls(study: Study) -> list[Finding]:
+    answers = study.settings.keys.names if study.settings.response == "keyboard" else []
+    return [
+        Finding("controls", "warning", f"{key} is an answer, so it will not {control}. Change [controls] in rig.toml.")
+        for control, key in study.rig.controls.in_use.items()
+        if key in answers and (control == "pause" or (control == "reward" and study.settings.reward.in_use))
+    ]
+
+
 def listen_to(tracker: DeviceProcess) -> Finding:
     """Raises if holds could not be judged on what the tracker sends."""
     tracker.take()

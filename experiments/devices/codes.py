@@ -106,7 +106,7 @@ class EventCodes(Instrument):
         if not (error := self._senders.error):
             self._has_worked = True
             return None
-        advice = "The recording gets no codes until its cable is back in. {pause} pauses, or goes on without them."
+        advice = "The recording gets no codes until its cable is back in. The session can go on without them."
         return Fault("port for event codes", error, advice, pauses=self._has_worked)
 
     def repair(self) -> None:

@@ -31,6 +31,7 @@ class Operator(Instrument):
         self._display, self._watch, self._dials = display, watch, dials
         self._reward, self._calibration = reward, calibration
         self._controls = {key: control for control, key in keys.items()}
+        self._pause_key = keys.get("pause", "the pause key").capitalize()
         self.paused = self.will_calibrate = False
         self.calibration_problem: str | None = None
         """Why the latest calibration failed, until the experimenter calibrates again or goes on."""
@@ -108,11 +109,11 @@ class Operator(Instrument):
     def _pause(self) -> None:
         if not self.paused:
             self.paused = True
-            self.journal.act("pause", say="Paused.")
+            self.journal.act("pause", say=f"Paused. {self._pause_key} goes on.")
 
     def _go_on(self) -> None:
         if self.paused:
-            self.journal.act("continue", say="Going on.")
+            self.journal.act("continue", say="Going on, once the pump works." if self._needs_repair() else "Going on.")
         self.paused = self._paused_by_calibration = False
         self.calibration_problem = None
         self._watch.repair()

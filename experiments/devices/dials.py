@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from itertools import cycle
 
 from ruleshift.experiments.devices.instrument import Instrument
+from ruleshift.participants.cells import number
 
 
 @dataclass
@@ -30,9 +31,12 @@ class Dials(Instrument):
         """A resumed session keeps its changes, as far as the present rig allows them."""
         for row in self.journal.earlier_actions:
             if dial := self._dials.get(row["action"]):
-                self._wanted[dial.name] = min(float(row["value"]), max(dial.most, self._values[dial.name]))
+                self._wanted[dial.name] = min(number(row["value"]), max(dial.most, self._values[dial.name]))
 
     def apply(self) -> None:
+        is_changed = any(self._values[name] != value for name, value in self._wanted.items())
+        if is_changed and not self.journal.log.record.get("adjusted"):
+            self.journal.log.note(adjusted=True)
         self._values.update(self._wanted)
 
     def pick_next(self) -> None:
@@ -40,7 +44,7 @@ class Dials(Instrument):
         if dial := self._picked:
             self.journal.act("adjusting", dial.name, f"Adjusting {dial.name}, now {self._wanted[dial.name]:g}.")
         else:
-            self.journal.act("adjusting", say="Adjusting nothing.")
+            self.journal.act("adjusting", say="No setting is picked now.")
 
     def turn(self, up: bool) -> None:
         if not (dial := self._picked):
@@ -48,6 +52,7 @@ class Dials(Instrument):
         value = round(self._wanted[dial.name] + (dial.step if up else -dial.step), 6)
         if value > 0 and (value <= dial.most or not up):
             self._wanted[dial.name] = value
-            self.journal.log.record["adjusted"] = True
-        value = self._wanted[dial.name]
-        self.journal.act(dial.name, value, f"{dial.name} is {value:g} from the next attempt.")
+            say = f"{dial.name} is {value:g} from the next attempt."
+        else:
+            say = f"{dial.name} stays at {self._wanted[dial.name]:g}, which is its limit on this rig."
+        self.journal.act(dial.name, self._wanted[dial.name], say)

@@ -69,7 +69,8 @@ def _open_pump(
 ) -> PumpProcess | None:
     settings = study.rig.pump
     if problems := checks.reward_problems(study):
-        is_tried_by_a_person = settings.device == "none" and study.settings.response == "keyboard"
+        by_a_person = study.settings.species == "human" and study.settings.response == "keyboard"
+        is_tried_by_a_person = by_a_person and settings.device == "none"
         findings.append(Finding("reward", "warning" if is_tried_by_a_person else "failed", problems[0]))
         return None
     pump = PumpProcess(settings)
@@ -81,7 +82,8 @@ def _open_pump(
             _broken("reward", error, "Check its cable, your right to use the port, and [pump] in rig.toml.")
         )
         return None
-    findings.append(Finding("reward", "ok", f"The pump on {settings.port} is off."))
+    kind, state = ("New Era pump", "has stopped") if settings.is_new_era else ("switched pump", "has been sent `off`")
+    findings.append(Finding("reward", "ok", f"The {kind} on {settings.port} {state}."))
     findings += checks.reward_timing(study)
     return pump
 

@@ -41,8 +41,10 @@ class FaultWatch(Instrument):
         for device, fault in self.faults.items():
             if device not in before:
                 self._begin(fault)
-            elif fault != before[device]:
+            elif fault.cause != before[device].cause:
                 self.journal.say(self._alert(fault))
+            elif fault != before[device]:
+                self.journal.say(f"The {device}: {fault.advice.format_map(self._keys)}")
 
     def _begin(self, fault: Fault) -> None:
         if fault.device == "tracker":

@@ -131,8 +131,9 @@ class NewEraPump:
         self._asked_s = time.perf_counter()
         if not reply:
             raise RuleshiftError(
-                f"it gives no answer at {self._settings.baud} baud. Check its power and cable, and that baud in "
-                'rig.toml is the pump\'s own, usually 19200. If it is no New Era or Aladdin, set driver = "switch"'
+                f"it gives no answer at {self._settings.baud} baud and the address {self._address or 0}. It may be "
+                "off or unplugged. If it has never answered, compare those with its own, usually 19200 and 0, or for "
+                'another make than New Era or Aladdin set driver = "switch"'
             )
         return reply["status"], reply["data"]
 

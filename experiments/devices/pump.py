@@ -24,7 +24,9 @@ class PumpProcess(DeviceProcess):
     def __init__(self, settings: Pump) -> None:
         self._settings, self._adapter = settings, Adapter(settings)
         self._answer_by_s = math.inf
-        self._may_be_on = self._has_ended = False
+        self.may_be_on = False
+        """From a reward's start until the pump is known to be off."""
+        self._has_ended = False
         self._turning_off: threading.Thread | None = None
         self._stop_trying = threading.Event()
         self.not_off: str | None = None
@@ -32,13 +34,13 @@ class PumpProcess(DeviceProcess):
         super().__init__(f"{__name__}:PumpDriver", settings=settings.model_dump())
 
     def give(self, ml: float) -> None:
-        self._may_be_on = True
+        self.may_be_on = True
         self._answer_by_s = time.perf_counter() + ml / self._settings.ml_per_s + _OVERDUE_S
         self.send("give", ml)
 
     def stop(self) -> None:
         """Cut the present reward short."""
-        if self._may_be_on:
+        if self.may_be_on:
             self._answer_by_s = min(self._answer_by_s, time.perf_counter() + _OVERDUE_S)
         self.send("stop")
 
@@ -46,7 +48,7 @@ class PumpProcess(DeviceProcess):
         """Call this often: it is what notices a driver that has died or hangs."""
         messages = super().take()
         if any(kind in ("ready", "flowed", "off") for kind, _ in messages):
-            self._answer_by_s, self._may_be_on, self.not_off = math.inf, False, None
+            self._answer_by_s, self.may_be_on, self.not_off = math.inf, False, None
         if time.perf_counter() > self._answer_by_s:
             self.latest.setdefault("error", "its driver does not answer")
         if self.error:
@@ -74,19 +76,19 @@ class PumpProcess(DeviceProcess):
             return
         self._has_ended = True
         super().close(limit_s)
-        if self._may_be_on:
+        if self.may_be_on:
             self._stop_trying.clear()
             self._turning_off = threading.Thread(target=self._turn_off, daemon=True)  # the screen goes on meanwhile
             self._turning_off.start()
 
     def _turn_off(self) -> None:
         """Tries until it succeeds, or a new driver takes over, or the session is over."""
-        while self._may_be_on:
+        while self.may_be_on:
             try:
                 self._adapter.check()
                 with closing(open_dispenser(self._settings)) as dispenser:
                     dispenser.turn_off()
-                self._may_be_on, self.not_off = False, None
+                self.may_be_on, self.not_off = False, None
             except (RuleshiftError, OSError) as error:
                 self.not_off = str(error)
                 if self._stop_trying.wait(_RETRY_S):

@@ -50,13 +50,14 @@ class Reward(Instrument):
         self._flowing: _Drop | None = None
         self._rest_until_s = 0.0
         self._failure = ""
+        self._due_to_close_s: float | None = None  # of a valve that is open, or may be
         self.session, self.today = fluid.Account(), fluid.Account()
 
     def start(self) -> None:
         self.session = fluid.Account.of(self.journal.earlier_rows, self.journal.earlier_actions)
         self.today = fluid.account_of_today(self.journal.log.path.parent)
         earlier_ml = round(self.today.at_most_ml, 6)
-        say = f"{earlier_ml:g} ml of today's cap, {self._amounts.cap_ml:g} ml, are used." if earlier_ml else ""
+        say = f"{earlier_ml:.2f} ml of today's cap, {self._amounts.cap_ml:g} ml, are used." if earlier_ml else ""
         self._log(fluid.EARLIER_TODAY, earlier_ml, say, sync=True)
         self._display.on_flip.append(self._flipped)
 
@@ -119,7 +120,7 @@ class Reward(Instrument):
         elif self._pump.not_off:
             advice = "It may still be running: turn it off by hand. Then {pause} tries it again."
         else:
-            advice = "Mend it, and {pause} tries it again."
+            advice = "Check its cable and power, and {pause} tries it again."
         return Fault("pump", self._failure, advice, pauses=True, holds=True)
 
     def repair(self) -> None:
@@ -136,6 +137,7 @@ class Reward(Instrument):
                 with suppress(RuleshiftError):  # then it stays unconfirmed
                     self._pump.wait_for("flowed", _LAST_ANSWER_S)
                 self._hear_the_pump()
+            self._count_open_valve()
         finally:
             self.journal.log.record |= self.session.totals() | {"reward_today_ml": round(self.today.delivered_ml, 6)}
 
@@ -173,6 +175,9 @@ class Reward(Instrument):
         elif not self._flowing and self._display.now_s >= self._rest_until_s:
             self._flowing, self._next = drop, None
             self._pump.give(drop.ml)
+            self._log(fluid.STARTED, drop.ml)
+            if self._pump_settings.ml_per_s and not self._pump_settings.is_new_era:  # which stops by itself
+                self._due_to_close_s = self._display.time_s() + drop.ml / self._pump_settings.ml_per_s
 
     def _hear_the_pump(self) -> None:
         if not self._pump:
@@ -186,7 +191,19 @@ class Reward(Instrument):
         if (drop := self._flowing) and (flowed_ml is not None or self._failure):
             self._flowing = None
             if flowed_ml is not None:
+                self._due_to_close_s = None
                 self._settle(drop, flowed_ml)
+        if not (self._flowing or self._pump.may_be_on):
+            self._count_open_valve()
+
+    def _count_open_valve(self) -> None:
+        """After a failure during a reward: the valve may have been open until now."""
+        if self._due_to_close_s is None:
+            return
+        open_s, self._due_to_close_s = self._display.time_s() - self._due_to_close_s, None
+        if open_s > 0:
+            ml = round(open_s * self._pump_settings.ml_per_s, 3)
+            self._log(fluid.UNCLOSED, ml, f"The valve may have stayed open. Up to {ml:g} ml more count for the cap.")
 
     def _settle(self, drop: _Drop, flowed_ml: float) -> None:
         say = f"Reward: {flowed_ml:.3g} ml, and {self.session.delivered_ml + flowed_ml:.2f} ml in this session."

@@ -25,7 +25,7 @@ def open_rig(
     if find_spec("psychopy") is None:  # the devices' libraries come with it
         raise RuleshiftError(NEEDS_LAB)
     settings = study.settings
-    findings += checks.disk(study)
+    findings += checks.disk(study) + checks.shadowed_controls(study)
     findings += checks.gaze_windows(study, screens.places) if settings.uses_gaze else []
     with open_equipment(study, findings, say) as equipment:
         try:

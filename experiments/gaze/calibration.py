@@ -80,6 +80,9 @@ class Calibration:
 
     def undo_recentre(self) -> None:
         """Go back by one recentring. The last step leads to the calibration as it was."""
+        if not self._earlier_shifts and self.eye.mapping.shift_deg == (0, 0):
+            self.eye.journal.say("There is no recentring to undo.")
+            return
         self._shift("recentre_undone", *(self._earlier_shifts.pop() if self._earlier_shifts else (0, 0)))
 
     def _shift(self, action: str, x: float, y: float) -> None:

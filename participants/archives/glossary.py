@@ -76,6 +76,8 @@ _ACTIONS = {
     "reward_refused": "A reward was asked for, and not commanded. The value is in mL.",
     fluid.DELIVERED: "The pump delivered this many mL for a correct answer.",
     fluid.EXTRA_DELIVERED: "The pump delivered this many mL of a manual or calibration reward.",
+    fluid.STARTED: "The pump was told to start a reward of this many mL.",
+    fluid.UNCLOSED: "The valve could not be closed for a time, in which up to this many mL more may have flowed.",
     fluid.WITHHELD: "This many mL had been commanded, and are known not to have flowed.",
     fluid.EARLIER_TODAY: "The mL from earlier that day that counted towards the cap. They are not this session's.",
     "calibration": "A calibration began.",
