@@ -66,11 +66,11 @@ def test_card_sorting_by_keys_logs_what_was_shown_and_serves_its_live_page(scree
     page.goto(screen.address)
     shots = [answer(screen, key) for key in KEYS[:3]]
     page.wait_for_selector("#raster", timeout=100_000)
+    expect(page).to_have_title("p1 · trial 3", timeout=60_000)
     page.screenshot(path=tmp_path / "page.png")
     shots.append(answer(screen, KEYS[3]))
     save(shots[-1], tmp_path / "window.png")
     assert session.wait(60) == 0, screen.output
-    expect(page.locator("body")).to_contain_text("Completed")
 
     log, record = read_log(study.folder / "data/p1/p1_wcst_pilot1.csv")
     assert (record["ended"], log["choice"].tolist()) == ("completed", [1, 2, 3, 4])
@@ -90,7 +90,7 @@ def test_weather_by_keys_keeps_the_typed_reply_and_serves_its_live_page(screen, 
     save(answer(screen, "Left"), tmp_path / "window.png")
     answer(screen, "Right")
     screen.see(is_text, "the question")
-    page.wait_for_selector("#favoured", timeout=100_000)
+    page.wait_for_selector("#favoured-simple", timeout=100_000)
     page.screenshot(path=tmp_path / "page.png")
     time.sleep(0.5)
     screen.xdotool("type", "--delay", "40", "same sidesx")

@@ -1,7 +1,7 @@
 """Serial and parallel ports, as something that takes bytes."""
 
 import sys
-from typing import Protocol
+from typing import Any, Protocol
 
 from ruleshift.participants.errors import RuleshiftError
 
@@ -26,6 +26,8 @@ def open_port(device: str, port: str, baud: int) -> Port:
 
 class _Parallel:
     """Each byte sets the eight data lines."""
+
+    _port: Any
 
     def __init__(self, address: str) -> None:
         if sys.platform == "darwin":  # PsychoPy would give a dummy, which fails at the first byte
