@@ -7,6 +7,8 @@ python_is = $(shell $(PYTHON) -c 'import sys; print("$(2)" if $(1) else "")')
 # The pinned versions need Python 3.11, and PsychoPy installs on nothing newer than 3.12.
 PINS := $(call python_is,sys.version_info.minor >= 11,-c constraints.txt)
 LAB := $(call python_is,sys.version_info.minor <= 12,lab$(comma)eyelink)
+# The tests have stand-ins for what these depend on.
+TRACKER_PLUGINS := $(addprefix psychopy-eyetracker-,eyelogic==1.2.4 gazepoint==0.0.5 pupil-labs==0.8.2 tobii==0.0.5)
 
 # A strict editable install links each file, so it is renewed when a folder gains or loses one.
 INSTALL := $(BIN)/pip install --quiet $(PINS) --config-settings editable_mode=strict -e
@@ -62,4 +64,5 @@ $(BIN)/pip:
 
 .venv/test.stamp: $(LAYOUT) | $(BIN)/pip
 	$(INSTALL) '.[test,nwb$(if $(LAB),$(comma)$(LAB))]'
+	$(if $(LAB),$(BIN)/pip install --quiet --no-deps $(TRACKER_PLUGINS))
 	@touch $@ .venv/analysis.stamp

@@ -11,6 +11,7 @@ from pyglet.window import key
 
 from ruleshift.stimuli.geometry import Box, Geometry
 from ruleshift.stimuli.scene import Figure, Item, Patch, Picture, Text
+from ruleshift.stimuli.steady_clock import SteadyClock
 
 _LINE_LENGTH = 32  # in letter heights: about 65 characters
 
@@ -53,6 +54,7 @@ class Window:
         self._boxes: dict[Item, Box] = {}
         self._typed = ""
         self._active = True
+        self.steady = SteadyClock(logging.defaultClock.getTime)
         self.win.winHandle.push_handlers(
             on_text=self._on_text,
             on_text_motion=self._on_text_motion,
@@ -102,11 +104,11 @@ class Window:
         """Show prepared items, and return the flip's time on the clock that key presses use."""
         for item in items:
             self._stimuli[item].draw()
-        return self.win.flip()
+        return self.steady.correct(self.win.flip())
 
     def clock(self) -> float:
         """Now, on the clock of the flips."""
-        return logging.defaultClock.getTime()
+        return self.steady.now()
 
     def take_typed(self) -> str:
         """The characters typed since the last call, in the participant's own layout. Backspace is \\b."""

@@ -107,6 +107,7 @@ def test_a_rig_that_uses_f7_for_something_else_still_runs(tmp_path):
 def test_the_methods_text_says_what_happened(tmp_path):
     _, _, as_planned = monkey(tmp_path / "a", pump=Device())
     keys = [("calibration", 0.1, "f9"), *(("pause", 0.1, key) for key in ("f10", "minus", "f2"))]
+    keys.append(("fixation", 0.1, "escape"))
     _, _, changed = monkey(tmp_path / "b", window=pressing(keys))
     texts = task_methods([as_planned, changed])
     for phrase in ("calibration and validation. Fixation", "earned 0.35 ml"):

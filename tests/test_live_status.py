@@ -95,7 +95,8 @@ def test_a_failed_pump_stays_on_the_page_until_it_works_whatever_key_is_pressed(
         lab.window.press("f9")
         yield 3
         assert lab.reads("phase").startswith("Paused")
-        assert lab.reads("alerts") == "The pump is lost: its cable is out. Check its cable and power, and F2 tries it again."
+        advice = "Check its cable and power, and F2 tries it again."
+        assert lab.reads("alerts") == f"The pump is lost: its cable is out. {advice}"
         assert lab.page.parts["title"].startswith("Alert")
         lab.window.press("f2")
         yield 2

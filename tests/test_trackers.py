@@ -1,6 +1,6 @@
 """PsychoPy's tracker plugins: those that are refused, and the others over stand-ins for their makers' software.
 
-A test of a real plugin is skipped unless that plugin is installed. docs/trackers.md gives the command.
+A test of a real plugin is skipped unless that plugin is installed. `make test` installs them.
 """
 
 import json

@@ -71,7 +71,8 @@ def test_card_sorting_by_keys_logs_what_was_shown_and_gives_a_report(screen, tmp
     for shot, (_, row) in zip(shots, log[1:].iterrows(), strict=True):
         assert [feature for card in cards_on(shot) for feature in card] == row[run_wcst.LAYOUT].tolist()
     events = pd.read_csv(study.folder / "data" / "0506" / "0506_wcst_pilot1_events.tsv", sep="\t")
-    assert events["epoch"][events["attempt"].isna()].tolist() == ["instructions"] * 2 + ["practice", "start", "rest"]
+    pages = events["epoch"][events["attempt"].isna()].tolist()
+    assert pages == ["instructions", "instructions", "practice", "start", "rest", "end"]
     assert "Card sorting, human (pilot)" in analyze(study.folder, tmp_path / "out", pilots=True).report.read_text(
         "utf-8"
     )

@@ -17,7 +17,7 @@ from psychopy import logging
 
 from ruleshift.experiments.devices import checks
 from ruleshift.experiments.devices.checks import Finding
-from ruleshift.experiments.devices.display import FrameDisplay
+from ruleshift.experiments.devices.display import FrameDisplay, Press
 from ruleshift.experiments.devices.keys import NAMES, NO_PRIORITY, TimedKeys, can_time_keys, window_keys
 from ruleshift.experiments.study import Study
 from ruleshift.participants.errors import RuleshiftError
@@ -66,7 +66,11 @@ def open_screen(study: Study, findings: list[Finding]) -> Iterator[tuple[FrameDi
         )
         patches = [Patch(diode.corner, diode.size_cm, lit) for lit in (False, True) if diode.corner != "none"]
         refresh_hz = screen.refresh_hz if unsteady else refresh.hz
-        display = FrameDisplay(window, presses, refresh_hz, by_clock=bool(unsteady), patches=patches)
+
+        def steady_presses() -> list[Press]:
+            return [Press(key, window.steady.correct(time_s)) for key, time_s in presses()]
+
+        display = FrameDisplay(window, steady_presses, refresh_hz, by_clock=bool(unsteady), patches=patches)
         stack.enter_context(_signals_stop(display))
         gc.freeze()  # a full collection of PsychoPy's own objects takes several frames
         stack.callback(gc.unfreeze)

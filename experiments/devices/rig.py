@@ -14,7 +14,10 @@ from ruleshift.experiments.session import Rig
 from ruleshift.experiments.study import Study
 from ruleshift.participants.errors import RuleshiftError
 
-NEEDS_LAB = 'Sessions need PsychoPy. With Python 3.10 to 3.12, run in ruleshift\'s folder: pip install ".[lab]"'
+NEEDS_LAB = (
+    "Sessions need PsychoPy. With Python 3.10 or 3.11 (or 3.12 on Linux and macOS), run in ruleshift's folder: "
+    'pip install ".[lab]" --prefer-binary'
+)
 
 
 @contextmanager

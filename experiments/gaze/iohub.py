@@ -44,8 +44,7 @@ class IohubDriver:
         tracker = self._server.deviceDict.get("EyeTracker")
         if tracker is None:
             raise RuleshiftError(
-                f"ioHub could not start {choice.iohub_name}, which needs the package {choice.plugin.package}; "
-                "its reason is printed above"
+                f"ioHub could not start {choice.iohub_name}, which needs the package {choice.plugin.package}"
             )
         tracker.setConnectionState(True)
         tracker.setRecordingState(True)
@@ -69,7 +68,7 @@ class IohubDriver:
         self._link.send("begun")
 
     def poll(self) -> None:
-        self._let_iohub_run(0.0005)  # it polls its devices in greenlets
+        self._let_iohub_run(0.001)  # it polls its devices in greenlets
         samples = []
         for values in self._tracker.getEvents():
             kind = self._event_class(values[_TYPE_INDEX])
