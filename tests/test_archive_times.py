@@ -211,7 +211,6 @@ def test_the_sampling_rate_is_the_true_one_and_every_row_is_at_its_true_time(tmp
 
 def test_rows_keep_their_times_across_a_short_gap_a_new_rate_and_a_resume_on_the_next_day(tmp_path, monkeypatch):
     monkeypatch.setattr("ruleshift.participants.gaze._PIECE_BYTES", 50_000)
-    monkeypatch.setattr("ruleshift.participants.archives.packing._BATCH_BYTES", 9000)
     parts = [(1, 300, 20), (24.3011, 300, 20), (90, 1200, 20), (5000, 1, 1), (90_000.123, 120, 20)]
     times_s = np.concatenate([start_s + np.arange(rate_hz * seconds) / rate_hz for start_s, rate_hz, seconds in parts])
     export(with_gaze(tmp_path, times_s), "bids", tmp_path / "bids")

@@ -128,7 +128,7 @@ def test_a_monkey_session_goes_through_calibration_every_outcome_and_the_experim
     assert np.allclose(chosen["hold_end_s"] - chosen["stimulus_onset_s"] - chosen["rt_s"], 0.4, atol=0.02)
     assert record["calibrations"][0]["mean_error_deg"] < 0.1
     assert record["reward_ml"] >= record["reward_commanded_ml"] == round(18 * 0.2 + 4 * 0.35, 2)
-    expect(page.locator("#reward")).to_have_text(f"{record['reward_ml']:.1f}")
+    expect(page.locator("#delivered")).to_have_text(f"{record['reward_ml']:.1f}")
     assert (pump.bytes.count(1), pump.bytes[0], pump.bytes[-1]) == (18 + 4, 0, 0)
 
     events = pd.read_csv(study.folder / "data/m1/m1_wcst_pilot1_events.tsv", sep="\t")

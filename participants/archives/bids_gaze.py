@@ -11,9 +11,9 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from isal.igzip import GzipFile  # several times as fast as the standard library's
 
 from ruleshift.participants.archives.glossary import pupil_meaning_and_unit
-from ruleshift.participants.archives.packing import write_gzip
 from ruleshift.participants.archives.sampling import Stretch, Times, stretches
 from ruleshift.participants.errors import RuleshiftError
 from ruleshift.participants.gaze import gaze_lines
@@ -30,7 +30,10 @@ def write_gaze(gaze: Path, record: Record, stem: Path) -> dict[Path, dict[str, A
     sidecars = {}
     for run, stretch in enumerate(parts, start=1):
         name = f"{stem}_run-{run}" if len(parts) > 1 else str(stem)
-        write_gzip(_rows(stretch, lines), Path(f"{name}_recording-eye1_physio.tsv.gz"))
+        path = Path(f"{name}_recording-eye1_physio.tsv.gz")
+        with path.open("wb") as file, GzipFile("", "wb", fileobj=file, mtime=0) as packed:  # with no name or date
+            for text in _rows(stretch, lines):
+                packed.write(text)
         sidecars[Path(f"{name}_recording-eye1_physio.json")] = _sidecar(record, stretch)
     return sidecars
 
