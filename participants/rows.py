@@ -16,6 +16,7 @@ from ruleshift.participants.table import LOG_COLUMNS
 
 _NUMBER = re.compile(r"-?\d+[.,]\d+([eE][-+]?\d+)?")
 _COUNTS = re.compile("session|trial|attempt|block|choice|correct|task_order|(left|right)_sides|dropped_frames|blinks")
+_SIDE_COLUMNS = ({"epoch", "onset_s"}, {"action", "time_s", "value"})
 Row = dict[str, str]
 
 
@@ -33,14 +34,19 @@ def read_rows(path: Path) -> list[Row]:
 def read_columns_and_rows(path: Path) -> tuple[list[str], list[Row]]:
     """Like `read_rows`, with the header. A missing or empty file has no columns, nor has a ruined side file."""
     data = path.read_bytes() if path.exists() else b""
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):  # so that its lines can be found
-        data = sheet.decode(data).encode()
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) or b"\n" not in data:
+        data = sheet.decode(data).encode()  # so that its line ends can be found
     is_log = path.suffix == ".csv"
     text = sheet.decode(whole_lines(data) if is_log else data[: data.rfind(b"\n") + 1])
     if not text.strip() or not (is_log or sheet.has_header(text, ["attempt"])):
         return [], []
     header = sheet.find_header(text, path, ["participant" if is_log else "attempt"])
     names, *cells = csv.reader(io.StringIO(text.split("\n", header.line)[-1]), delimiter=header.separator)
+    if not is_log:
+        names = [name.strip().lower() for name in names]
+        cells = [[cell.strip() for cell in row] for row in cells]
+        if not any(needed <= set(names) for needed in _SIDE_COLUMNS):
+            return [], []
     columns = [name for name in names if name]
     padded = (dict(zip_longest(names, row, fillvalue="")) for row in cells if any(row))
     as_written = cache(_as_written)

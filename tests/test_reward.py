@@ -222,7 +222,12 @@ def sorted_by_action(path):
     pd.read_csv(path, sep="\t").sort_values("action").to_csv(path, sep=";", decimal=",", index=False)
 
 
-@pytest.mark.parametrize("saving", [as_unicode_text, sorted_by_action])
+def as_an_old_mac_table(path):
+    header, rest = path.read_text("utf-8").split("\n", 1)
+    path.write_bytes(f"{header.title()}\n{rest}".replace("\t", " \t").replace("\n", "\r").encode())
+
+
+@pytest.mark.parametrize("saving", [as_unicode_text, sorted_by_action, as_an_old_mac_table])
 def test_the_count_outlives_a_spreadsheet(lab, saving):
     made = lab().play([("fixation", 0, "f4"), ("correct", 0.1, "x"), ("fixation", 0, "escape")])
     as_unicode_text(made.log)
