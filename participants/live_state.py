@@ -12,6 +12,7 @@ from queue import SimpleQueue
 from typing import Any, NamedTuple
 
 BEAT_S = 1.0
+_ROOM_BYTES = 4096
 _PAGES = {
     "instructions": "Instructions",
     "practice": "Before practice",
@@ -82,8 +83,13 @@ class StateWriter:
         while (state := self._states.get()) is not None:
             if self._states.empty():  # otherwise it is out of date already
                 with suppress(OSError):
-                    self._path.parent.mkdir(exist_ok=True)
-                    # Written in place, since Windows cannot replace a file that the page is reading.
-                    self._path.write_text(json.dumps(state._asdict(), default=str), encoding="utf-8")
+                    self._overwrite(json.dumps(state._asdict(), default=str).encode())
         with suppress(OSError):
             self._path.unlink()
+
+    def _overwrite(self, content: bytes) -> None:
+        """In place, since Windows cannot replace a file that the page is reading. It keeps its room on a full disk."""
+        self._path.parent.mkdir(exist_ok=True)
+        self._path.touch()
+        with self._path.open("r+b") as file:
+            file.write(content.ljust(max(_ROOM_BYTES, self._path.stat().st_size)))

@@ -7,7 +7,7 @@ from stand_ins import BY_GAZE, Animal, Device, StandIn, actions_in, play
 from test_gaze import monkey, pressing
 from virtual_screen import wait_for
 
-from ruleshift.participants.live_state import BEAT_S, StateWriter, read_state, state_file
+from ruleshift.participants.live_state import BEAT_S, LiveState, StateWriter, read_state, state_file
 
 
 @pytest.fixture
@@ -56,6 +56,17 @@ def test_a_lost_focus_is_an_alert_while_it_lasts_and_is_logged(tmp_path, states)
     log, _, _ = play(tmp_path, window, trials=1)
     assert [bool(alerts) for alerts, _ in groupby(state.alerts for state in states)] == [False, True, False]
     assert (actions_in(tmp_path)["action"].tolist(), log["choice"][0]) == (["fault", "fault_over"], 1)
+
+
+def test_a_short_state_replaces_a_long_one_without_giving_up_its_room(tmp_path):
+    log = tmp_path / "data/p/p_wcst_1.csv"
+    writer, sizes = StateWriter(log), []
+    for alerts in (["long " * 2000], []):
+        writer.write(state := LiveState(1.0, "Trials", "", alerts, {}, {}, {}))
+        wait_for(lambda state=state: read_state(log) == state, "the state")
+        sizes.append(state_file(log).stat().st_size)
+    writer.close()
+    assert sizes[0] == sizes[1]
 
 
 def test_the_state_is_on_disk_while_the_session_runs_and_gone_afterwards(tmp_path):

@@ -2,7 +2,7 @@
 
 import json
 import shutil
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from unittest.mock import patch
 
 import pandas as pd
@@ -95,7 +95,7 @@ def test_all_trials_are_read_while_the_disk_is_still_full(small_disk):  # noqa: 
 
     def fill_up(person):
         if shutil.disk_usage(small_disk).free:
-            with (small_disk / "filler").open("ab", buffering=0) as file:
+            with suppress(OSError), (small_disk / "filler").open("ab", buffering=0) as file:
                 file.write(bytes(4_000_000))
 
     run(study, "p1", lambda person: person.feedbacks and fill_up(person))
