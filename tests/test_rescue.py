@@ -2,7 +2,7 @@
 
 import json
 import shutil
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from unittest.mock import patch
 
 import pandas as pd
@@ -90,12 +90,14 @@ def test_a_study_that_is_renamed_in_a_session_has_every_trial_and_reply(tmp_path
     assert read_record(log_in(renamed))["ended"] == (None if killed else "completed")
 
 
-def test_all_trials_are_read_while_the_disk_is_still_full(small_disk):  # noqa: F811
+def test_all_trials_are_read_while_the_disk_is_still_full(small_disk, monkeypatch):  # noqa: F811
+    # The live state gives its room back at the end, and the log could then be completed in it.
+    monkeypatch.setattr("ruleshift.participants.live_state.StateWriter.write", lambda writer, state: None)
     study = new_study(small_disk / "study", "wcst-human", trials=60)
 
     def fill_up(person):
         if shutil.disk_usage(small_disk).free:
-            with suppress(OSError), (small_disk / "filler").open("ab", buffering=0) as file:
+            with (small_disk / "filler").open("ab", buffering=0) as file:
                 file.write(bytes(4_000_000))
 
     run(study, "p1", lambda person: person.feedbacks and fill_up(person))
