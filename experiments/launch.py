@@ -6,13 +6,12 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
-from importlib.util import find_spec
 from os import PathLike
 from pathlib import Path
 
 from ruleshift.experiments import dialog, run_wcst, run_wpt
 from ruleshift.experiments.devices.checks import Finding
-from ruleshift.experiments.devices.rig import NEEDS_LAB, open_rig
+from ruleshift.experiments.devices.rig import need_psychopy, open_rig
 from ruleshift.experiments.provenance import check_same_kind
 from ruleshift.experiments.session import Script, Session
 from ruleshift.experiments.standing import counted_sessions
@@ -65,7 +64,7 @@ def run(
     """
     study, ask = load_study(folder, changes, rig=rig), _ask_in_terminal
     if participant is None:
-        _need_psychopy()
+        need_psychopy()
         values = dialog.ask(
             f"{study.folder.resolve().name} ({study.settings.protocol})", {"Participant": "", "Pilot": pilot}
         )
@@ -85,7 +84,7 @@ def run(
         script = script or SCRIPTS[study.task]
         if resumed:
             check_same_kind(read_record(resumed), script.describe())
-        _need_psychopy()
+        need_psychopy()
         if study.settings.uses_gaze if live is None else live:
             stack.enter_context(_live_page(study, name))
         screens, findings = script.screens(study.settings), list[Finding]()
@@ -121,11 +120,6 @@ def _register(enrolment: Enrolment, entries: list[Entry], warn: Callable[[str], 
         enrolment.save(entries)
     except RuleshiftError as error:
         warn(f"{error} The session's record keeps its conditions, and a later session will add them there.")
-
-
-def _need_psychopy() -> None:
-    if find_spec("psychopy") is None:
-        raise RuleshiftError(NEEDS_LAB)
 
 
 def _unfinished(

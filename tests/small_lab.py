@@ -63,7 +63,7 @@ def run(study, name, at_frame=lambda person: None, seed=None, **options):
         yield assemble(loaded, screens, person.display, GEOMETRY, Equipment(None, None, None), QUALITY, say), None
 
     warned = []
-    with patch.object(launch, "open_rig", open_rig), patch.object(launch, "_need_psychopy"):
+    with patch.object(launch, "open_rig", open_rig), patch.object(launch, "need_psychopy"):
         log = launch.run(study, name, warn=warned.append, **options)
     log.warned = warned
     return log

@@ -4,11 +4,12 @@ import os
 import re
 import select
 import termios
-import threading
 import time
 
+from stand_ins import Line
 
-class SyringePump:
+
+class SyringePump(Line):
     """`given_ml` is all that has left the syringe. It stalls once that reaches `holds_ml`.
 
     Like a pump that has just been switched on, it starts with a reset alarm. It is set to withdraw, and its program
@@ -21,19 +22,10 @@ class SyringePump:
         self._unit, self._unit_ml = ("ML", 1) if diameter_mm > 14 else ("UL", 0.001)
         self._functions, self._phase, self._direction = {1: "RAT", 2: "RAT"}, 1, "WDR"
         self._volume_ml = self._counted_ml = self._left_ml = 0.0
-        self._far, self._near = os.openpty()
-        self.port, self._open, self._moved_s = os.ttyname(self._near), True, time.monotonic()
-        self._thread = threading.Thread(target=self._serve)
-        self._thread.start()
+        self._moved_s = time.monotonic()
+        super().__init__()
 
-    def close(self):
-        if self._open:
-            self._open = False
-            self._thread.join()
-            os.close(self._far)
-            os.close(self._near)
-
-    def _serve(self):
+    def _listen(self):
         heard = b""
         while self._open:
             if select.select([self._far], [], [], 0.005)[0]:

@@ -20,13 +20,17 @@ NEEDS_LAB = (
 )
 
 
+def need_psychopy() -> None:
+    if find_spec("psychopy") is None:
+        raise RuleshiftError(NEEDS_LAB)
+
+
 @contextmanager
 def open_rig(
     study: Study, screens: Screens, findings: list[Finding], say: Callable[[str], None]
 ) -> Iterator[tuple[Rig, Equipment]]:
     """Adds to `findings`, and leaves the verdict to the caller. Raises only if there is no screen or keyboard."""
-    if find_spec("psychopy") is None:  # the devices' libraries come with it
-        raise RuleshiftError(NEEDS_LAB)
+    need_psychopy()  # the devices' libraries come with it
     settings = study.settings
     findings += checks.disk(study) + checks.shadowed_controls(study)
     findings += checks.gaze_windows(study, screens.places) if settings.uses_gaze else []
