@@ -1,6 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
-FOLDERS := participants stimuli experiments analysis cli
+FOLDERS := package core participants stimuli experiments analysis cli
 comma := ,
 
 python_is = $(shell $(PYTHON) -c 'import sys; print("$(2)" if $(1) else "")')

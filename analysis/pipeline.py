@@ -9,25 +9,25 @@ from typing import Any
 from ruleshift.analysis.dlr.comparison import DEFAULT_PRIOR
 from ruleshift.analysis.dlr.evidence import Prior
 from ruleshift.analysis.figures.style import save
-from ruleshift.analysis.grid import cross_validate
+from ruleshift.analysis.gaze.report import gaze_sections
+from ruleshift.analysis.interfaces.section import Section
 from ruleshift.analysis.iohmm import load_models, save_models
-from ruleshift.analysis.progress import Progress, silent
-from ruleshift.analysis.report.gaze import gaze_sections
-from ruleshift.analysis.report.grid import grid_section
 from ruleshift.analysis.report.page import write_report
 from ruleshift.analysis.report.quality import quality_notes
-from ruleshift.analysis.report.rivals import rivals_section
-from ruleshift.analysis.report.section import Section
-from ruleshift.analysis.report.wcst import wcst_section
-from ruleshift.analysis.report.wpt import wpt_section
 from ruleshift.analysis.rivals import CardModel, compare_models
 from ruleshift.analysis.wcst import WcstResults, analyze_wcst, wsls_agent
+from ruleshift.analysis.wcst.grid import cross_validate
+from ruleshift.analysis.wcst.report.findings import wcst_section
+from ruleshift.analysis.wcst.report.grid import grid_section
+from ruleshift.analysis.wcst.report.rivals import rivals_section
 from ruleshift.analysis.wpt import WptResults, analyze_wpt
+from ruleshift.analysis.wpt.report import wpt_section
+from ruleshift.core.progress import Progress, silent
+from ruleshift.core.wording import listing
 from ruleshift.experiments.wcst.rules import Criterion
-from ruleshift.participants.ids import listing
 from ruleshift.participants.outputs import replacing
-from ruleshift.participants.reader import Paths, Trials, read_trials
-from ruleshift.participants.sheet import write_table
+from ruleshift.participants.reading.reader import Paths, Trials, read_trials
+from ruleshift.participants.storage.spreadsheets import write_table
 
 _FEWEST_FOR_GRID = 20
 
@@ -139,7 +139,9 @@ def _card_sorting_sections(
         sections[0].notes.append(f"The grid was left out, since no one has {_FEWEST_FOR_GRID} trials.")
     elif grid:
         (agent,) = wsls_agent(results.seed).decoded.values()
-        sections.append(grid_section(cross_validate(trials, **shared), cross_validate(Trials(agent.trials), **shared)))
+        sections.append(
+            grid_section(cross_validate(trials, **shared), cross_validate(Trials({"wcst": agent.trials}), **shared))
+        )
     for section in sections:
         section.caution = results.differences.caution
     return sections

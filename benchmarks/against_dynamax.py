@@ -19,8 +19,8 @@ import pandas as pd  # noqa: E402
 import peer  # noqa: E402
 
 from ruleshift.analysis import iohmm  # noqa: E402
-from ruleshift.analysis.grid import plan  # noqa: E402
 from ruleshift.analysis.iohmm.fitting import climb_each, random_start  # noqa: E402
+from ruleshift.analysis.wcst.grid import plan  # noqa: E402
 from ruleshift.participants import read_trials  # noqa: E402
 
 

@@ -12,14 +12,14 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 
 from ruleshift.experiments import init_study
-from ruleshift.experiments.devices.assembly import assemble
 from ruleshift.experiments.devices.codes import Senders
 from ruleshift.experiments.devices.display import FrameDisplay
-from ruleshift.experiments.devices.equipment import Equipment
 from ruleshift.experiments.devices.process import DeviceProcess
 from ruleshift.experiments.devices.pump import PumpProcess
 from ruleshift.experiments.gaze import calibration
-from ruleshift.experiments.launch import SCRIPTS
+from ruleshift.experiments.rig.assembly import assemble
+from ruleshift.experiments.rig.equipment import Equipment
+from ruleshift.experiments.scripts import SCRIPTS
 from ruleshift.experiments.session import Session
 from ruleshift.stimuli.geometry import Geometry
 

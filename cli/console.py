@@ -45,7 +45,7 @@ def yield_the_processor() -> None:
 
 def when_input_closes() -> threading.Event:
     """For a helper, which leaves Ctrl-C to the process that started it."""
-    from ruleshift.experiments.operating_system import take_standard_input
+    from ruleshift.core.operating_system import take_standard_input
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     descriptor = take_standard_input()
@@ -68,7 +68,7 @@ def plain_errors() -> Iterator[None]:
     try:
         yield
     except (OSError, ValueError) as error:
-        from ruleshift.participants.errors import RuleshiftError
+        from ruleshift.core.errors import RuleshiftError
 
         if not isinstance(error, OSError | RuleshiftError):
             raise

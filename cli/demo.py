@@ -6,7 +6,7 @@ from tempfile import TemporaryDirectory
 
 from ruleshift.analysis.iohmm.agent import model_agent
 from ruleshift.analysis.pipeline import Analysis, analyze
-from ruleshift.analysis.progress import Progress, silent
+from ruleshift.core.progress import Progress, silent
 from ruleshift.experiments import init_study, simulate
 from ruleshift.participants.outputs import check_place, filling
 

@@ -20,6 +20,6 @@ Cluster = Annotated[str | None, Option(metavar="ADDRESS", help="A Dask scheduler
 
 
 def parsed(changes: list[str] | None) -> dict[str, str]:
-    from ruleshift.experiments.config import parse_pairs
+    from ruleshift.experiments.config.parsing import parse_pairs
 
     return parse_pairs(changes or [])

@@ -3,16 +3,17 @@
 import time
 from os import PathLike
 
+from ruleshift.core.errors import RuleshiftError
 from ruleshift.experiments.devices import Stopped
-from ruleshift.experiments.devices.checks import Finding
 from ruleshift.experiments.devices.codes import CODES, Senders
-from ruleshift.experiments.devices.equipment import Equipment
-from ruleshift.experiments.devices.rig import open_rig
-from ruleshift.experiments.launch import SCRIPTS, to_stderr
+from ruleshift.experiments.launch import to_stderr
+from ruleshift.experiments.rig.checks import Finding
+from ruleshift.experiments.rig.equipment import Equipment
+from ruleshift.experiments.rig.opening import open_rig
+from ruleshift.experiments.scripts import SCRIPTS
 from ruleshift.experiments.session import Rig
-from ruleshift.experiments.study import Changes, Study, load_study
-from ruleshift.participants.enrolment import Enrolment
-from ruleshift.participants.errors import RuleshiftError
+from ruleshift.experiments.study.folder import Changes, Study, load_study
+from ruleshift.participants.registry.enrolment import Enrolment
 from ruleshift.stimuli.scene import Scene
 
 MAX_REWARDS = 200
@@ -40,7 +41,7 @@ def check(
     except RuleshiftError as error:
         return [Finding("settings", "failed", line) for line in str(error).splitlines()]
     findings = [Finding("settings", "ok", "The study's, the rig's and the registry's are valid.")]
-    screens = SCRIPTS[study.task].screens(study.settings)
+    screens = SCRIPTS[study.task.name].screens(study.settings)
     prompt = screens.page("check", "Press the space bar, to try the keyboard.")
     try:
         with open_rig(study, screens, findings, to_stderr) as (opened, equipment):

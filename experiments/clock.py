@@ -10,7 +10,7 @@ from datetime import datetime
 from typing import Any, NamedTuple
 
 from ruleshift.experiments.devices import Display
-from ruleshift.participants.records import Record, clock_zero
+from ruleshift.participants.sessions.records import Record, clock_zero
 
 _AGREEMENT_S = 10.0
 _READINGS = 5

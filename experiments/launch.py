@@ -9,23 +9,22 @@ from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 
-from ruleshift.experiments import dialog, run_wcst, run_wpt
-from ruleshift.experiments.devices.checks import Finding
-from ruleshift.experiments.devices.rig import need_psychopy, open_rig
+from ruleshift.core.errors import RuleshiftError
 from ruleshift.experiments.provenance import check_same_kind
+from ruleshift.experiments.rig import dialog
+from ruleshift.experiments.rig.checks import Finding
+from ruleshift.experiments.rig.opening import need_psychopy, open_rig
+from ruleshift.experiments.scripts import SCRIPTS
 from ruleshift.experiments.session import Script, Session
-from ruleshift.experiments.standing import counted_sessions
-from ruleshift.experiments.study import Changes, Study, load_study
-from ruleshift.participants.allocation import Entry
-from ruleshift.participants.enrolment import Enrolment, locked_enrolment
-from ruleshift.participants.errors import RuleshiftError
-from ruleshift.participants.fluid import account_of_today, fits
-from ruleshift.participants.log import SessionLog, close_session
-from ruleshift.participants.records import Source, at_the_rig, is_finished, read_record, sessions_of
-from ruleshift.participants.registry import Registry
-from ruleshift.participants.rescue import take_back
-
-SCRIPTS = {"wcst": run_wcst.SCRIPT, "wpt": run_wpt.SCRIPT}
+from ruleshift.experiments.study.folder import Changes, Study, load_study
+from ruleshift.experiments.study.status import counted_sessions
+from ruleshift.participants.registry.allocation import Entry
+from ruleshift.participants.registry.enrolment import Enrolment, locked_enrolment
+from ruleshift.participants.registry.participants_csv import Registry
+from ruleshift.participants.sessions.fluid import account_of_today, fits
+from ruleshift.participants.sessions.log import SessionLog, close_session
+from ruleshift.participants.sessions.records import Source, at_the_rig, is_finished, read_record, sessions_of
+from ruleshift.participants.sessions.rescue import take_back
 
 
 def to_stderr(text: str) -> None:
@@ -81,7 +80,7 @@ def run(
             study = _under_the_present_cap(study, load_study(folder, changes, participant=name, rig=rig))
         _admit(study, Enrolment(study.folder, study.cells), name, source, resumed)  # refuse before a window opens
         _refuse_at_the_cap(study, name)
-        script = script or SCRIPTS[study.task]
+        script = script or SCRIPTS[study.task.name]
         if resumed:
             check_same_kind(read_record(resumed), script.describe())
         need_psychopy()

@@ -8,8 +8,8 @@ from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
-from ruleshift.participants.errors import RuleshiftError
-from ruleshift.participants.records import Record
+from ruleshift.core.errors import RuleshiftError
+from ruleshift.participants.sessions.records import Record
 
 _BUILT_IN = ("run_wcst.py", "run_wpt.py")
 _PACKAGE = "ruleshift."

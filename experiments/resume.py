@@ -8,11 +8,11 @@ from collections import deque
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from ruleshift.core.errors import RuleshiftError
 from ruleshift.experiments.devices import Choice, Display, Responder
 from ruleshift.experiments.wpt.rules import WEATHER
-from ruleshift.participants.errors import RuleshiftError
-from ruleshift.participants.rows import Row, same_value
-from ruleshift.participants.table import is_read
+from ruleshift.participants.reading.checking import is_read
+from ruleshift.participants.sessions.reading_back import Row, same_value
 from ruleshift.stimuli.scene import Scene
 
 ANSWERED = ("correct", "incorrect", "no_choice")

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from ruleshift.experiments.settings import Settings
+from ruleshift.experiments.config.settings import Settings
 from ruleshift.stimuli.scene import Item, Picture, Scene, Text
 from ruleshift.stimuli.shapes import Cross
 

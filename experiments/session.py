@@ -11,22 +11,22 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ruleshift.core.errors import RuleshiftError
+from ruleshift.core.seeds import random_stream
 from ruleshift.experiments.clock import continue_clock, describe_clock
 from ruleshift.experiments.devices import Choice, Display, Responder, Stopped
 from ruleshift.experiments.devices.instrument import Instrument
 from ruleshift.experiments.provenance import describe_script
 from ruleshift.experiments.resume import ANSWERED, Replay
 from ruleshift.experiments.screens import Screens
-from ruleshift.experiments.study import Study
-from ruleshift.participants.allocation import Entry
+from ruleshift.experiments.study.folder import Study
 from ruleshift.participants.declarations import tie_scores_to_replies
-from ruleshift.participants.durable import UnsavedError
-from ruleshift.participants.errors import RuleshiftError
-from ruleshift.participants.gaze import latest_gaze
-from ruleshift.participants.log import SessionLog
-from ruleshift.participants.records import Record, Source, beside
-from ruleshift.participants.rows import Row, count_trials
-from ruleshift.participants.seeds import random_stream
+from ruleshift.participants.registry.allocation import Entry
+from ruleshift.participants.sessions.gaze import latest_gaze
+from ruleshift.participants.sessions.log import SessionLog
+from ruleshift.participants.sessions.reading_back import Row, count_trials
+from ruleshift.participants.sessions.records import Record, Source, beside
+from ruleshift.participants.storage.durable import UnsavedError
 from ruleshift.stimuli.scene import Scene
 
 _FIRST = ("participant", "species", "session", "phase", "trial", "attempt", "block")
@@ -92,7 +92,7 @@ class Session:
                 rig.say(f"{error} If this session's half-typed reply has been scored, score it again afterwards.")
         own = [column for instrument in rig.instruments for column in instrument.columns]
         columns = [*_FIRST, *script.columns, *_LAST[:-1], *own, _LAST[-1]]
-        self.log = SessionLog(study.folder, entry["participant"], study.task, source, columns, details, resume)
+        self.log = SessionLog(study.folder, entry["participant"], study.task.name, source, columns, details, resume)
         self.earlier_rows, events, self.earlier_actions = self.log.so_far() if resume else ([], [], [])
         self.attempts = len(self.earlier_rows)
         self._trials = count_trials(self.earlier_rows)

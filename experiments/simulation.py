@@ -9,24 +9,25 @@ from pathlib import Path
 
 import numpy as np
 
+from ruleshift.core.errors import RuleshiftError
+from ruleshift.core.seeds import random_stream
 from ruleshift.experiments.agent import Agent
+from ruleshift.experiments.config.settings import Settings
 from ruleshift.experiments.devices.virtual import VirtualRig
-from ruleshift.experiments.launch import SCRIPTS
 from ruleshift.experiments.screens import Screens
+from ruleshift.experiments.scripts import SCRIPTS
 from ruleshift.experiments.session import Rig, Session
-from ruleshift.experiments.settings import Settings, WptSettings
-from ruleshift.experiments.study import Changes, Study, load_study
+from ruleshift.experiments.study.folder import Changes, Study, load_study
 from ruleshift.experiments.wcst.agents import RandomCard, WinStayLoseShift
 from ruleshift.experiments.wcst.models import IDEAL, RIVALS, BayesianObserver
 from ruleshift.experiments.wpt.agents import Learner, RandomWeather
 from ruleshift.experiments.wpt.rules import STRATEGIES
-from ruleshift.participants.allocation import Entry
+from ruleshift.experiments.wpt.settings import WptSettings
 from ruleshift.participants.declarations import save_scores
-from ruleshift.participants.enrolment import Enrolment, locked_enrolment
-from ruleshift.participants.errors import RuleshiftError
-from ruleshift.participants.ids import check_id, likeness
-from ruleshift.participants.records import participant_folders
-from ruleshift.participants.seeds import random_stream
+from ruleshift.participants.registry.allocation import Entry
+from ruleshift.participants.registry.enrolment import Enrolment, locked_enrolment
+from ruleshift.participants.sessions.ids import check_id, likeness
+from ruleshift.participants.sessions.records import participant_folders
 
 MAX_PARTICIPANTS = 20_000
 MAX_TRIALS = 50_000_000
@@ -59,11 +60,11 @@ def simulate(
     `Agent` of your own plays under that name.
     """
     study = load_study(folder, {**(changes or {}), **({} if seed is None else {"seed": seed})})
-    settings, script = study.settings, SCRIPTS[study.task]
+    settings, script = study.settings, SCRIPTS[study.task.name]
     if (make_agent := make_agent or agents(settings).get(agent)) is None:
         raise RuleshiftError(f"The agent is {agent!r}; for this study, expected one of {', '.join(agents(settings))}.")
-    if study.task not in make_agent(random_stream(settings.seed)).tasks:
-        raise RuleshiftError(f"The agent {agent!r} cannot play the {study.task.upper()}.")
+    if study.task.name not in make_agent(random_stream(settings.seed)).tasks:
+        raise RuleshiftError(f"The agent {agent!r} cannot play the {study.task.name.upper()}.")
     sessions = settings.sessions or 1
     if not 1 <= participants <= MAX_PARTICIPANTS:
         raise RuleshiftError(f"participants is {participants}; expected 1 to {MAX_PARTICIPANTS}.")
@@ -99,7 +100,7 @@ def simulate(
 
 def _play(study: Study, screens: Screens, entry: Entry, agent: str, make_agent: MakeAgent) -> dict[Path, bool]:
     """All of one participant's sessions. Returns each log, and whether its player would state the weather's rule."""
-    settings, script = study.settings, SCRIPTS[study.task]
+    settings, script = study.settings, SCRIPTS[study.task.name]
     hold_s = settings.gaze.hold_s if settings.response == "gaze" else 0
     rng = random_stream(settings.seed, entry["participant"], "agent")
     logs = {}

@@ -10,13 +10,13 @@ from typing import NamedTuple
 import pandas as pd
 from filelock import FileLock
 
-from ruleshift.participants.cells import convert, flag, one_of, refuse
-from ruleshift.participants.durable import replace_file
-from ruleshift.participants.editing import SharedTable
-from ruleshift.participants.errors import RuleshiftError
-from ruleshift.participants.gate import Gate
-from ruleshift.participants.records import SESSION_NAME, Record, is_study, read_record
-from ruleshift.participants.rescue import take_back
+from ruleshift.core.errors import RuleshiftError
+from ruleshift.participants.reading.gate import Gate
+from ruleshift.participants.sessions.records import SESSION_NAME, Record, is_study, read_record
+from ruleshift.participants.sessions.rescue import take_back
+from ruleshift.participants.storage.durable import replace_file
+from ruleshift.participants.storage.editing import SharedTable
+from ruleshift.participants.storage.parsing import convert, flag, one_of, refuse
 
 FILE_NAME = "declarations.csv"
 _COLUMNS = ("log", "task", "declared")

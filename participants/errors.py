@@ -1,5 +1,5 @@
-"""The one error that users are meant to read."""
+"""The error that bad input raises."""
 
+from ruleshift.core.errors import RuleshiftError
 
-class RuleshiftError(ValueError):
-    """Something that the user can put right. The message names the cause; the command shows no traceback."""
+__all__ = ["RuleshiftError"]

@@ -15,9 +15,9 @@ from pathlib import Path
 
 import psutil
 
-from ruleshift.participants.durable import replace_file
-from ruleshift.participants.errors import RuleshiftError
-from ruleshift.participants.records import enclosing_folders, is_study
+from ruleshift.core.errors import RuleshiftError
+from ruleshift.participants.sessions.records import enclosing_folders, is_study
+from ruleshift.participants.storage.durable import replace_file
 
 _DRAFT = ".ruleshift-draft-"
 _NAMES_ONLY = ".ruleshift-files"  # the list that `analyze` kept in 0.2.0

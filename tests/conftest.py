@@ -1,4 +1,5 @@
 import shutil
+import subprocess
 import sys
 from contextlib import ExitStack, closing
 from pathlib import Path
@@ -7,12 +8,13 @@ import pandas as pd
 import pytest
 from hypothesis import HealthCheck, settings
 from playwright.sync_api import sync_playwright
-from stand_ins import Line
-from virtual_screen import Screen, WineScreen
-from windows_skips import reason_to_skip
 
 from ruleshift.experiments import init_study, simulate
 from ruleshift.participants import read_trials
+
+from support.stand_ins import Line
+from support.virtual_screen import Screen, WineScreen
+from support.windows_skips import reason_to_skip
 
 settings.register_profile(
     "quick", max_examples=40, deadline=None, derandomize=True, database=None, suppress_health_check=list(HealthCheck)
@@ -96,3 +98,13 @@ def rescue_folder(tmp_path, monkeypatch):
     monkeypatch.setattr("platformdirs.user_data_dir", lambda name: str(tmp_path / "rescue"))
     monkeypatch.setattr("tempfile.gettempdir", lambda: str(tmp_path / "rescue"))
     return tmp_path / "rescue"
+
+
+@pytest.fixture
+def small_disk(tmp_path):
+    (disk := tmp_path / "disk").mkdir()
+    mount = ["mount", "-t", "tmpfs", "-o", "size=3m", "tmpfs", disk]
+    if not shutil.which("mount") or subprocess.run(mount, capture_output=True).returncode:
+        pytest.skip("needs the right to mount a small file system")
+    yield disk
+    subprocess.run(["umount", "--lazy", disk], check=True)

@@ -8,9 +8,10 @@ import pandas as pd
 from scipy.special import betaln, entr, expit, log_expit, softmax, xlogy
 
 from ruleshift.analysis.dlr.evidence import Fit, Prior, fit
-from ruleshift.analysis.dlr.likelihood import LEARNERS, Floats, Ints, Run, active_units, encode, replay
+from ruleshift.analysis.dlr.likelihood import LEARNERS, Run, active_units, encode, replay
+from ruleshift.core.arrays import Floats, Ints
 from ruleshift.experiments.wpt.rules import STRATEGIES
-from ruleshift.participants.frames import as_read
+from ruleshift.participants.reading.dataframes import as_read
 
 GUESSING = ("chance", "bias")
 DEFAULT_PRIOR = Prior()

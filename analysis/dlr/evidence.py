@@ -7,9 +7,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit, log_expit, logsumexp
 
-from ruleshift.analysis.compiled import compiled
-from ruleshift.analysis.dlr.likelihood import Floats, Run, logliks
-from ruleshift.participants.errors import RuleshiftError
+from ruleshift.analysis.computing.compiled import compiled
+from ruleshift.analysis.dlr.likelihood import Run, logliks
+from ruleshift.core.arrays import Floats
+from ruleshift.core.errors import RuleshiftError
 
 _POINTS = 33  # along each axis of a quadrature's grid
 _PLACES = {size: np.indices((_POINTS,) * size).reshape(size, -1) for size in (1, 2)}

@@ -10,18 +10,15 @@ with α = rate and λ = 1, which is how one kernel serves both.
 from typing import NamedTuple
 
 import numpy as np
-import numpy.typing as npt
 import pandas as pd
 
-from ruleshift.analysis.compiled import compiled
+from ruleshift.analysis.computing.compiled import compiled
+from ruleshift.core.arrays import Bools, Floats, Ints
+from ruleshift.core.errors import RuleshiftError
 from ruleshift.experiments.wpt.rules import LEFT, PATTERNS, RIGHT, SIDES, STRATEGIES, pattern, units
-from ruleshift.participants.errors import RuleshiftError
-from ruleshift.participants.frames import as_read
-from ruleshift.participants.table import WPT_RUN
+from ruleshift.participants.reading.checking import WPT_RUN
+from ruleshift.participants.reading.dataframes import as_read
 
-Floats = npt.NDArray[np.float64]
-Ints = npt.NDArray[np.int64]
-Bools = npt.NDArray[np.bool_]
 LEARNERS = (*STRATEGIES, "elemental")
 
 

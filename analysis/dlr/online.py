@@ -5,7 +5,8 @@ from scipy.special import expit, logsumexp, softmax
 
 from ruleshift.analysis.dlr.comparison import DEFAULT_PRIOR, Verdict, entropy_bits, guessing
 from ruleshift.analysis.dlr.evidence import Fit, Prior, log_prior_of_shares
-from ruleshift.analysis.dlr.likelihood import Floats, Run, active_units, learn
+from ruleshift.analysis.dlr.likelihood import Run, active_units, learn
+from ruleshift.core.arrays import Floats
 from ruleshift.experiments.wpt.rules import PATTERNS, STRATEGIES, pattern
 
 

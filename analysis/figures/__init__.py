@@ -1,1 +1,1 @@
-"""Figures. Each function takes an analysis's results, and returns a matplotlib Figure."""
+"""The look that all figures share."""

@@ -9,7 +9,7 @@ from matplotlib.ticker import MaxNLocator
 
 from ruleshift.analysis import wpt
 from ruleshift.analysis.figures.style import WIDTH_IN, styled
-from ruleshift.analysis.figures.wpt import MODEL_COLORS, of_runs
+from ruleshift.analysis.wpt.figures import MODEL_COLORS, of_runs
 from ruleshift.experiments.wpt.rules import SIDES, STRATEGIES
 
 EXAMPLES = 2  # participants

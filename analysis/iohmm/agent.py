@@ -9,15 +9,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ruleshift.analysis.compiled import compiled
+from ruleshift.analysis.computing.compiled import compiled
 from ruleshift.analysis.iohmm.model import Model
 from ruleshift.analysis.iohmm.population import builtin_models
-from ruleshift.analysis.iohmm.sequences import Floats
 from ruleshift.analysis.iohmm.storage import load_models
+from ruleshift.core.arrays import Floats
+from ruleshift.core.errors import RuleshiftError
+from ruleshift.core.wording import listing
 from ruleshift.experiments.agent import Agent
 from ruleshift.experiments.wcst.models import CardModel, CardModelAgent
-from ruleshift.participants.errors import RuleshiftError
-from ruleshift.participants.ids import listing
 
 _HISTORY, _TRIALS, _NEXT = -3, -2, -1  # a feature's row of the state has its belief, then these
 

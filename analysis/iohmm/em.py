@@ -8,12 +8,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ruleshift.analysis.compiled import compiled
+from ruleshift.analysis.computing.compiled import compiled
 from ruleshift.analysis.iohmm import kernels
 from ruleshift.analysis.iohmm.kernels import FLOOR, Lanes
 from ruleshift.analysis.iohmm.merging import STRANDS, Merged
-from ruleshift.analysis.iohmm.sequences import Floats, Ints
 from ruleshift.analysis.iohmm.vectors import lanes_for
+from ruleshift.core.arrays import Floats, Ints
 
 _SLACK = 20_000  # tolerances that a leap may lose, about 2 nats for a person: the next steps soon make it up
 

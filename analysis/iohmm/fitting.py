@@ -8,7 +8,7 @@ from ruleshift.analysis.iohmm import em
 from ruleshift.analysis.iohmm.merging import Merged, merge_pairs
 from ruleshift.analysis.iohmm.model import MAX_STATES, Model
 from ruleshift.analysis.iohmm.sequences import Sequences
-from ruleshift.participants.errors import RuleshiftError
+from ruleshift.core.errors import RuleshiftError
 
 TOLERANCE = 7e-9  # nats per feature choice: 1e-4 nats for 1,200 trials
 MAX_ITERATIONS = 20_000

@@ -8,8 +8,9 @@ import numpy as np
 
 from ruleshift.analysis.iohmm import fitting, objects
 from ruleshift.analysis.iohmm.model import Model
-from ruleshift.analysis.iohmm.sequences import Ints, Sequences
-from ruleshift.participants.seeds import random_stream
+from ruleshift.analysis.iohmm.sequences import Sequences
+from ruleshift.core.arrays import Ints
+from ruleshift.core.seeds import random_stream
 
 _FORMS: dict[str, objects.Given] = {"object": "history", "object_viterbi": "states"}
 

@@ -6,9 +6,9 @@ is a product of matrices. They are stacked as `vectors` describes, padded with z
 
 import numpy as np
 
-from ruleshift.analysis.compiled import compiled
-from ruleshift.analysis.iohmm.sequences import Floats, Ints
+from ruleshift.analysis.computing.compiled import compiled
 from ruleshift.analysis.iohmm.vectors import add_outer, load, plus, scaled, store, times, total
+from ruleshift.core.arrays import Floats, Ints
 
 Lanes = tuple[int, ...]
 FLOOR = 1e-30  # the least probability of a step. With it no product underflows, and nothing is impossible.

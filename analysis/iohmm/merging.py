@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ruleshift.analysis.iohmm.sequences import Ints
+from ruleshift.core.arrays import Ints
 
 _WORTH = 6  # occurrences at which a token saves what it costs
 STRANDS = 4  # each step waits for the one before it, but a processor can work on several chains at once

@@ -8,9 +8,10 @@ import numpy as np
 import pandas as pd
 
 from ruleshift.analysis.iohmm import kernels
-from ruleshift.analysis.iohmm.sequences import MAX_LAG, Floats, Ints, Sequences, extend_history
+from ruleshift.analysis.iohmm.sequences import MAX_LAG, Sequences, extend_history
 from ruleshift.analysis.iohmm.vectors import lanes_for
-from ruleshift.participants.errors import RuleshiftError
+from ruleshift.core.arrays import Floats, Ints
+from ruleshift.core.errors import RuleshiftError
 
 MAX_STATES = 8
 TABLES = ("initial", "transition", "choice")

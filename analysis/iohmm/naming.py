@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from ruleshift.analysis.iohmm.model import NAMES, Data, Model
-from ruleshift.analysis.iohmm.sequences import Floats, Sequences
+from ruleshift.analysis.iohmm.sequences import Sequences
+from ruleshift.core.arrays import Floats
 
 PERSIST_FLOOR = 0.7
 _LEAST_GAIN, _LEAST_GAIN_A_CHOICE = 10, 0.005  # nats; learners gain about ten times the second

@@ -11,11 +11,12 @@ from typing import Literal, NamedTuple
 import numpy as np
 import pandas as pd
 
-from ruleshift.analysis.compiled import compiled
+from ruleshift.analysis.computing.compiled import compiled
 from ruleshift.analysis.iohmm.kernels import FLOOR
 from ruleshift.analysis.iohmm.model import Data, Model
-from ruleshift.analysis.iohmm.sequences import Floats, Ints, Sequences
-from ruleshift.participants.errors import RuleshiftError
+from ruleshift.analysis.iohmm.sequences import Sequences
+from ruleshift.core.arrays import Floats, Ints
+from ruleshift.core.errors import RuleshiftError
 
 Given = Literal["history", "states"]
 _RIDGE = 1e-2  # Viterbi states can predict every choice, and the biases are free up to a constant

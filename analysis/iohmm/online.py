@@ -5,8 +5,9 @@ from collections.abc import Collection, Sequence
 import numpy as np
 
 from ruleshift.analysis.iohmm.model import Model
-from ruleshift.analysis.iohmm.sequences import Bools, Floats, encode, extend_history
-from ruleshift.participants.errors import RuleshiftError
+from ruleshift.analysis.iohmm.sequences import encode, extend_history
+from ruleshift.core.arrays import Bools, Floats
+from ruleshift.core.errors import RuleshiftError
 
 
 class Filter:

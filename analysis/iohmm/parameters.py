@@ -9,9 +9,10 @@ import pandas as pd
 from ruleshift.analysis.iohmm.fitting import climb, prepare
 from ruleshift.analysis.iohmm.kernels import FLOOR
 from ruleshift.analysis.iohmm.model import Data, Model
-from ruleshift.analysis.iohmm.sequences import Floats, history_names
-from ruleshift.analysis.progress import Progress, silent
-from ruleshift.participants.errors import RuleshiftError
+from ruleshift.analysis.iohmm.sequences import history_names
+from ruleshift.core.arrays import Floats
+from ruleshift.core.errors import RuleshiftError
+from ruleshift.core.progress import Progress, silent
 
 _UNITS = 20  # the fewest parts that a bootstrap resamples
 _LEAST_STRETCH = 10  # trials

@@ -16,10 +16,10 @@ from ruleshift.analysis.iohmm.model import TABLES, Data, Model
 from ruleshift.analysis.iohmm.naming import name_states, sort_states
 from ruleshift.analysis.iohmm.sequences import Sequences
 from ruleshift.analysis.iohmm.storage import load_models
-from ruleshift.analysis.progress import Progress, silent
-from ruleshift.participants.errors import RuleshiftError
-from ruleshift.participants.frames import as_read
-from ruleshift.participants.seeds import random_stream
+from ruleshift.core.errors import RuleshiftError
+from ruleshift.core.progress import Progress, silent
+from ruleshift.core.seeds import random_stream
+from ruleshift.participants.reading.dataframes import as_read
 
 PSEUDO_COUNTS = 20
 BLEND = 0.3  # of the ordered start in the anchor, which leaves room for people unlike the built-in model's

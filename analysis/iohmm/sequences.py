@@ -10,14 +10,11 @@ import numpy as np
 import numpy.typing as npt
 import pandas as pd
 
-from ruleshift.participants.deck import features
-from ruleshift.participants.errors import RuleshiftError
-from ruleshift.participants.frames import as_read
-from ruleshift.participants.table import WCST_SESSION
-
-Floats = npt.NDArray[np.float64]
-Ints = npt.NDArray[np.signedinteger[Any]]
-Bools = npt.NDArray[np.bool_]
+from ruleshift.core.arrays import Bools, Ints
+from ruleshift.core.errors import RuleshiftError
+from ruleshift.participants.reading.checking import WCST_SESSION
+from ruleshift.participants.reading.dataframes import as_read
+from ruleshift.participants.wcst.deck import features
 
 MAX_LAG = 5
 LAPSE = 10

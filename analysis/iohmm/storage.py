@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from ruleshift.analysis.iohmm.model import NAMES, TABLES, Model
-from ruleshift.participants.errors import RuleshiftError
-from ruleshift.participants.sheet import read_text
+from ruleshift.core.errors import RuleshiftError
+from ruleshift.participants.storage.spreadsheets import read_text
 
 FORMAT = 1
 

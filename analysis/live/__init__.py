@@ -1,5 +1,6 @@
 """The live page: a session as it happens, from its files alone."""
 
-from ruleshift.analysis.live.server import serve
+import lazy_loader
 
-__all__ = ["serve"]
+# The public names are listed in __init__.pyi. Each is imported when it is first used.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

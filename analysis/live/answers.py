@@ -5,7 +5,7 @@ from collections import Counter, deque
 from itertools import pairwise
 from statistics import median
 
-from ruleshift.participants.rows import Row
+from ruleshift.participants.sessions.reading_back import Row
 
 RECENT = 50  # trials whose response times are drawn
 _ALWAYS_SHOWN = ("correct", "incorrect", "no_choice")

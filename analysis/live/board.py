@@ -9,9 +9,9 @@ from ruleshift.analysis.live.feeds import Feed
 from ruleshift.analysis.live.gaze import GazeView
 from ruleshift.analysis.live.recorded import RecordedState
 from ruleshift.analysis.live.status import Status, status_of
-from ruleshift.analysis.live.wcst import WcstView
-from ruleshift.analysis.live.wpt import WptView
-from ruleshift.participants.rows import Row
+from ruleshift.analysis.wcst.live import WcstView
+from ruleshift.analysis.wpt.live import WptView
+from ruleshift.participants.sessions.reading_back import Row
 
 
 class Board:

@@ -9,9 +9,9 @@ from natsort import natsorted
 
 from ruleshift.analysis.live.heartbeat import Heartbeat
 from ruleshift.analysis.live.status import Status
-from ruleshift.participants.gate import Gate
-from ruleshift.participants.live_state import state_file
-from ruleshift.participants.records import read_record
+from ruleshift.participants.reading.gate import Gate
+from ruleshift.participants.sessions.live_state import state_file
+from ruleshift.participants.sessions.records import read_record
 
 LINGER_S = 20.0  # a session's end stays on the page this long, while another session runs
 

@@ -8,8 +8,8 @@ from ruleshift.analysis.iohmm import NAMES
 from ruleshift.analysis.live.answers import RECENT, in_words
 from ruleshift.analysis.live.board import Board
 from ruleshift.analysis.live.status import Status
-from ruleshift.analysis.live.wcst import SHOWN
-from ruleshift.analysis.live.wpt import Line
+from ruleshift.analysis.wcst.live import SHOWN
+from ruleshift.analysis.wpt.live import Line
 from ruleshift.experiments.wpt.rules import SIDES, STRATEGIES
 
 # Each part is a macro in session.html, and an element with that id in page.html.

@@ -14,12 +14,12 @@ from natsort import natsort_key
 
 from ruleshift.analysis.live.heartbeat import SILENT_S, Heartbeat
 from ruleshift.analysis.live.tail import Tail
-from ruleshift.participants.deck import features
-from ruleshift.participants.errors import RuleshiftError
-from ruleshift.participants.live_state import LiveState
-from ruleshift.participants.reader import read_trials
-from ruleshift.participants.records import Record, beside, read_record
-from ruleshift.participants.rows import Row
+from ruleshift.core.errors import RuleshiftError
+from ruleshift.participants.reading.reader import read_trials
+from ruleshift.participants.sessions.live_state import LiveState
+from ruleshift.participants.sessions.reading_back import Row
+from ruleshift.participants.sessions.records import Record, beside, read_record
+from ruleshift.participants.wcst.deck import features
 from ruleshift.stimuli.cards import DIMENSIONS, SIDES
 
 # A session that publishes no state, as in version 0.2.0, shows that it lives only by writing to its files.

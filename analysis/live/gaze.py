@@ -4,8 +4,8 @@ import re
 from typing import NamedTuple
 
 from ruleshift.analysis.live.feeds import Feed
-from ruleshift.participants.gaze import Sample, latest_gaze
-from ruleshift.participants.rows import Row
+from ruleshift.participants.sessions.gaze import Sample, latest_gaze
+from ruleshift.participants.sessions.reading_back import Row
 
 _TRACE_S = 1.0
 _TRACE_POINTS = 120

@@ -3,7 +3,7 @@
 import time
 from pathlib import Path
 
-from ruleshift.participants.live_state import BEAT_S, LiveState, read_state
+from ruleshift.participants.sessions.live_state import BEAT_S, LiveState, read_state
 
 SILENT_S = 5 * BEAT_S  # a state that is unchanged for this long belongs to a session that hangs or was killed
 

@@ -4,10 +4,10 @@ That is a replay, a session that has ended, a simulated one, or one that version
 """
 
 from ruleshift.analysis.live.feeds import News
-from ruleshift.participants.fluid import EARLIER_TODAY, Account
-from ruleshift.participants.live_state import LiveState, phase_of
-from ruleshift.participants.records import Record
-from ruleshift.participants.rows import Row
+from ruleshift.participants.sessions.fluid import EARLIER_TODAY, Account
+from ruleshift.participants.sessions.live_state import LiveState, phase_of
+from ruleshift.participants.sessions.reading_back import Row
+from ruleshift.participants.sessions.records import Record
 
 _UNNAMED = "unnamed"  # version 0.2.0 logs a fault as a sentence, without its device
 _CODES = "port for event codes"

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 import pandas as pd
 
 from ruleshift.analysis.live.feeds import Feed, News
-from ruleshift.participants.rows import Row
+from ruleshift.participants.sessions.reading_back import Row
 
 _UNTIMED_TRIAL_S = 4.0  # in a table, which has no times
 _LONGEST_GAP_S = 10.0  # longer breaks are skipped

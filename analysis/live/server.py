@@ -17,7 +17,7 @@ from typing import Any
 from tornado import httpserver, web, websocket
 
 from ruleshift.analysis.live.watcher import Watcher
-from ruleshift.participants.errors import RuleshiftError
+from ruleshift.core.errors import RuleshiftError
 
 DEFAULT_PORT = 8350
 _TICK_S = 0.04

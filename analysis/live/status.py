@@ -6,8 +6,8 @@ from typing import Literal, NamedTuple
 
 from ruleshift.analysis.live.answers import in_words
 from ruleshift.analysis.live.feeds import Feed
-from ruleshift.participants.live_state import LiveState, phase_of
-from ruleshift.participants.records import Record, is_finished
+from ruleshift.participants.sessions.live_state import LiveState, phase_of
+from ruleshift.participants.sessions.records import Record, is_finished
 
 IGNORED_IN_A_ROW = 3  # attempts in which the participant did not try
 UNANSWERED_IN_A_ROW = 10  # attempts without an answer, for whatever reason

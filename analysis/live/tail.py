@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from ruleshift.participants.rows import Row, parse_rows
+from ruleshift.participants.sessions.reading_back import Row, parse_rows
 
 
 class Replaced(Exception):

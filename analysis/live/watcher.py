@@ -13,10 +13,10 @@ from ruleshift.analysis.live.drawing import SLOW_PARTS, Painter
 from ruleshift.analysis.live.feeds import Feed, LogFeed, is_log, table_feeds
 from ruleshift.analysis.live.replay import Replay
 from ruleshift.analysis.live.tail import Replaced
-from ruleshift.participants.errors import RuleshiftError
-from ruleshift.participants.gate import Gate
-from ruleshift.participants.ids import tidy_id
-from ruleshift.participants.records import is_study
+from ruleshift.core.errors import RuleshiftError
+from ruleshift.participants.reading.gate import Gate
+from ruleshift.participants.sessions.ids import tidy_id
+from ruleshift.participants.sessions.records import is_study
 
 MAX_SPEED = 1e6
 _SCAN_S = 0.5  # between looks at a study's other sessions

@@ -6,10 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from ruleshift.analysis.dlr.comparison import RunFit, fit_encoded
-from ruleshift.analysis.dlr.likelihood import Bools, Ints, Run, active_units, replay
+from ruleshift.analysis.dlr.likelihood import Run, active_units, replay
 from ruleshift.analysis.rivals.playing import Design
-from ruleshift.experiments.settings import WcstSettings, WptSettings
+from ruleshift.core.arrays import Bools, Ints
+from ruleshift.experiments.wcst.settings import WcstSettings
 from ruleshift.experiments.wpt.rules import STRATEGIES, draw_patterns, p_sun
+from ruleshift.experiments.wpt.settings import WptSettings
 from ruleshift.stimuli.cards import DIMENSIONS
 
 _SHIFTS = {"other": (3 / 11, 0.0), "any": (3 / 12, 1 / 12), "balanced": (0.5, 0.0)}

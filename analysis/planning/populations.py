@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from ruleshift.analysis.criteria import session_differences
+from ruleshift.analysis.blocks.criteria import session_differences
 from ruleshift.analysis.iohmm import builtin_models, fit_participants, load_models
 from ruleshift.analysis.iohmm.agent import IohmmPlayer, Tables
 from ruleshift.analysis.iohmm.objects import fit_object_choice
@@ -19,11 +19,12 @@ from ruleshift.analysis.rivals.comparison import Models, can_compare
 from ruleshift.analysis.rivals.fitting import limits, to_logits
 from ruleshift.analysis.rivals.playing import Player
 from ruleshift.analysis.wpt.results import TASKS, WptResults, analyze_wpt
-from ruleshift.experiments.settings import Settings, WptSettings
+from ruleshift.core.errors import RuleshiftError
+from ruleshift.experiments.config.settings import Settings
 from ruleshift.experiments.wcst.models import IDEAL, BayesianObserver, LapsingWsls
 from ruleshift.experiments.wpt.rules import STRATEGIES
-from ruleshift.participants.errors import RuleshiftError
-from ruleshift.participants.reader import Trials, read_task, read_trials
+from ruleshift.experiments.wpt.settings import WptSettings
+from ruleshift.participants.reading.reader import Trials, read_task, read_trials
 from ruleshift.stimuli.cards import DIMENSIONS
 
 Agents = str | PathLike[str] | Sequence[str]
@@ -67,7 +68,7 @@ def pilot_populations(path: str | PathLike[str], settings: Settings, group: str 
     trials, notes = read_task(read_trials(path, pilots=True, group=group), task)
     members: dict[str, Any]
     if task == "wpt":
-        results = analyze_wpt(Trials(wpt=trials))
+        results = analyze_wpt(Trials({"wpt": trials}))
         members, differences = _forecasters(results), results.differences
     else:
         members = _sorters(trials)

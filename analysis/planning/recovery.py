@@ -8,20 +8,22 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ruleshift.analysis.computing.jobs import Batch, fingerprint
 from ruleshift.analysis.iohmm import NAMES, Model, Sequences, builtin_models, choice_by_state, fit
 from ruleshift.analysis.iohmm.agent import IohmmPlayer, Tables
-from ruleshift.analysis.jobs import Batch, fingerprint
 from ruleshift.analysis.planning.designs import Forecaster, card_design, forecast
-from ruleshift.analysis.progress import Progress, silent
 from ruleshift.analysis.rivals.comparison import FEWEST_CHOICES, FOLDS, Models, held_out
 from ruleshift.analysis.rivals.fitting import draw, fit_model, trial_run, with_rivals
 from ruleshift.analysis.rivals.playing import Player, play
-from ruleshift.experiments.settings import Settings, WcstSettings, WptSettings
-from ruleshift.experiments.study import Changes, load_study
+from ruleshift.core.errors import RuleshiftError
+from ruleshift.core.progress import Progress, silent
+from ruleshift.core.seeds import random_stream
+from ruleshift.experiments.config.settings import Settings
+from ruleshift.experiments.study.folder import Changes, load_study
 from ruleshift.experiments.wcst.models import CardModel
+from ruleshift.experiments.wcst.settings import WcstSettings
 from ruleshift.experiments.wpt.rules import STRATEGIES
-from ruleshift.participants.errors import RuleshiftError
-from ruleshift.participants.seeds import random_stream
+from ruleshift.experiments.wpt.settings import WptSettings
 
 MAX_PARTICIPANTS = 10_000
 RATES = (0.05, 3.0)  # drawn evenly in the logarithm; real runs have a median of 0.16 and reach 3.5
@@ -101,10 +103,10 @@ def recover(
         confusion = counts.rename_axis(index="true").stack().rename("runs").reset_index()
         result = Recovery(parameters, confusion.assign(share=confusion["runs"] * len(names) / len(runs)))
         if out is not None:
-            from ruleshift.analysis.figures import planning  # matplotlib takes a while to load
+            from ruleshift.analysis.planning import figures  # matplotlib takes a while to load
 
-            batch.write("recovery_parameters", result.parameters, planning.recovered(parameters, result.summary))
-            batch.write("recovery_confusion", result.confusion, planning.confusion(result.confusion))
+            batch.write("recovery_parameters", result.parameters, figures.recovered(parameters, result.summary))
+            batch.write("recovery_confusion", result.confusion, figures.confusion(result.confusion))
     return result
 
 

@@ -9,21 +9,23 @@ import numpy as np
 import pandas as pd
 from scipy.stats import binomtest
 
-from ruleshift.analysis import classical
-from ruleshift.analysis.iohmm.sequences import Floats
-from ruleshift.analysis.jobs import Batch, fingerprint
+from ruleshift.analysis.computing.jobs import Batch, fingerprint
+from ruleshift.analysis.computing.sizes import Sizes, read_sizes
 from ruleshift.analysis.planning.designs import card_design, forecast
 from ruleshift.analysis.planning.populations import Agents, Population, pilot_populations, population
-from ruleshift.analysis.progress import Progress, silent
 from ruleshift.analysis.rivals import playing
 from ruleshift.analysis.rivals.fitting import trial_run, with_rivals
-from ruleshift.analysis.sizes import Sizes, read_sizes
-from ruleshift.analysis.statistics import FEWEST, bootstrap_t
-from ruleshift.experiments.settings import MAX_TRIALS, Settings, WcstSettings, WptSettings
-from ruleshift.experiments.study import Changes, load_study
+from ruleshift.analysis.stats import classical
+from ruleshift.analysis.stats.bootstrap import FEWEST, bootstrap_t
+from ruleshift.core.arrays import Floats
+from ruleshift.core.errors import RuleshiftError
+from ruleshift.core.progress import Progress, silent
+from ruleshift.core.seeds import random_stream
+from ruleshift.experiments.config.settings import MAX_TRIALS, Settings
+from ruleshift.experiments.study.folder import Changes, load_study
 from ruleshift.experiments.wcst.models import CardModel
-from ruleshift.participants.errors import RuleshiftError
-from ruleshift.participants.seeds import random_stream
+from ruleshift.experiments.wcst.settings import WcstSettings
+from ruleshift.experiments.wpt.settings import WptSettings
 
 MAX_PARTICIPANTS = 2000
 MAX_STUDIES = 100_000
@@ -111,9 +113,9 @@ def power(
             alpha=alpha,
         )
         if out is not None:
-            from ruleshift.analysis.figures import planning  # matplotlib takes a while to load
+            from ruleshift.analysis.planning import figures  # matplotlib takes a while to load
 
-            batch.write("power", table, planning.power_curve(table))
+            batch.write("power", table, figures.power_curve(table))
     table.attrs["notes"] = list(dict.fromkeys(note for people in sets for note in people.notes))
     return table
 

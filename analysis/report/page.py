@@ -8,9 +8,9 @@ from pathlib import Path
 import jinja2
 import pandas as pd
 
+from ruleshift.analysis.interfaces.section import Section, p_value
 from ruleshift.analysis.report.design import task_methods
-from ruleshift.analysis.report.section import Section, p_value
-from ruleshift.participants.records import Record
+from ruleshift.participants.sessions.records import Record
 
 _PACKAGES = ("ruleshift", "numpy", "scipy", "pandas", "numba")
 

@@ -6,9 +6,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from ruleshift.participants.ids import listing
-from ruleshift.participants.records import Record, beside
-from ruleshift.participants.rows import read_rows
+from ruleshift.core.wording import listing
+from ruleshift.participants.sessions.reading_back import read_rows
+from ruleshift.participants.sessions.records import Record, beside
 
 _AS_IN_0_2 = "The "  # version 0.2.0 logged 'The pump has failed: cause', and not the fault's end
 

@@ -7,24 +7,24 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ruleshift.analysis.criteria import session_differences
-from ruleshift.analysis.groups import group_labels
+from ruleshift.analysis.blocks.criteria import session_differences
+from ruleshift.analysis.blocks.scoring import score_blocks
+from ruleshift.analysis.computing.jobs import Batch
 from ruleshift.analysis.iohmm import objects
 from ruleshift.analysis.iohmm.agent import IohmmPlayer, Tables
 from ruleshift.analysis.iohmm.folds import assign_folds, split
 from ruleshift.analysis.iohmm.population import attentive, fit_pool
 from ruleshift.analysis.iohmm.sequences import Sequences
-from ruleshift.analysis.jobs import Batch
-from ruleshift.analysis.progress import Progress, silent
 from ruleshift.analysis.rivals.fitting import Fitted, fit_model, with_rivals
 from ruleshift.analysis.rivals.kernels import Choices
 from ruleshift.analysis.rivals.playing import MEASURES, Design, Player, behaviour, measures, play
-from ruleshift.analysis.wcst.blocks import score_blocks
+from ruleshift.analysis.stats.groups import group_labels
+from ruleshift.core.progress import Progress, silent
+from ruleshift.core.seeds import random_stream
+from ruleshift.core.wording import listing
 from ruleshift.experiments.wcst.models import CardModel
 from ruleshift.experiments.wcst.rules import Criterion
-from ruleshift.participants.ids import listing
-from ruleshift.participants.reader import Paths, Trials, read_task
-from ruleshift.participants.seeds import random_stream
+from ruleshift.participants.reading.reader import Paths, Trials, read_task
 
 FOLDS = 5
 FEWEST_CHOICES = 100

@@ -9,11 +9,12 @@ from scipy.optimize import minimize
 from scipy.special import expit, logit
 
 from ruleshift.analysis.iohmm.model import Data
-from ruleshift.analysis.iohmm.sequences import Floats, Sequences
+from ruleshift.analysis.iohmm.sequences import Sequences
 from ruleshift.analysis.rivals.kernels import Choices, kernels_of
+from ruleshift.core.arrays import Floats
+from ruleshift.core.errors import RuleshiftError
 from ruleshift.experiments.agent import Agent
 from ruleshift.experiments.wcst.models import RIVALS, CardModel, Range
-from ruleshift.participants.errors import RuleshiftError
 
 PRIOR_SD = 5.0  # of each parameter's logit within its range; it only keeps estimates off the limits
 MAX_PARAMETERS = 30

@@ -7,8 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba.extending import register_jitable
 
-from ruleshift.analysis.compiled import compiled
-from ruleshift.analysis.iohmm.sequences import Bools, Floats, Ints, Sequences
+from ruleshift.analysis.computing.compiled import compiled
+from ruleshift.analysis.iohmm.sequences import Sequences
+from ruleshift.core.arrays import Bools, Floats, Ints
 from ruleshift.experiments.wcst.models import CardModel
 from ruleshift.experiments.wcst.rules import window_met
 

@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from ruleshift.analysis.iohmm.sequences import Floats
+from ruleshift.analysis.blocks.errors import ERRORS, error_kinds
+from ruleshift.analysis.blocks.scoring import score_blocks
 from ruleshift.analysis.rivals.kernels import kernels_of
-from ruleshift.analysis.wcst.blocks import score_blocks
-from ruleshift.analysis.wcst.errors import ERRORS, error_kinds
+from ruleshift.core.arrays import Floats
 from ruleshift.experiments.wcst.models import CardModel
 from ruleshift.experiments.wcst.rules import Criterion
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from ruleshift.analysis.iohmm.sequences import Bools, Ints
+from ruleshift.core.arrays import Bools, Ints
 
 CATEGORIES = (
     "perseveration",

@@ -7,12 +7,12 @@ from typing import Any
 import pandas as pd
 from scipy.stats import false_discovery_control
 
-from ruleshift.analysis.statistics import Comparison, bootstrap_t
+from ruleshift.analysis.stats.bootstrap import Comparison, bootstrap_t
 from ruleshift.analysis.wcst import choices, exploring, moves, scores
-from ruleshift.analysis.wcst.catalog import PLATES
 from ruleshift.analysis.wcst.categories import in_words
+from ruleshift.analysis.wcst.figures.catalog import PLATES
 from ruleshift.analysis.wcst.results import WcstResults
-from ruleshift.participants.seeds import random_stream
+from ruleshift.core.seeds import random_stream
 
 MAX_GROUPS = 8  # every pair is tested
 

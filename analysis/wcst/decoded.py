@@ -9,8 +9,9 @@ import numpy as np
 import pandas as pd
 
 from ruleshift.analysis.iohmm.model import NAMES, Model
-from ruleshift.analysis.iohmm.sequences import Bools, Floats, Ints, Sequences
+from ruleshift.analysis.iohmm.sequences import Sequences
 from ruleshift.analysis.wcst.categories import CATEGORIES, PREFERRED, categorize
+from ruleshift.core.arrays import Bools, Floats, Ints
 
 PERCENTILE_BINS = 10
 

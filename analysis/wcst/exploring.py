@@ -3,10 +3,11 @@
 import numpy as np
 import pandas as pd
 
-from ruleshift.analysis.iohmm.sequences import HISTORIES, Ints
+from ruleshift.analysis.iohmm.sequences import HISTORIES
 from ruleshift.analysis.wcst.categories import CATEGORIES
 from ruleshift.analysis.wcst.decoded import Decoded, distribution, mean, run_lengths
 from ruleshift.analysis.wcst.results import Rows, WcstResults, by_participant
+from ruleshift.core.arrays import Ints
 
 SEARCHING = ("rule_favored_exploration", "non_rule_exploration")
 

@@ -6,10 +6,11 @@ import numpy as np
 import pandas as pd
 
 from ruleshift.analysis.iohmm import NAMES
-from ruleshift.analysis.iohmm.sequences import HISTORIES, Floats, Ints
+from ruleshift.analysis.iohmm.sequences import HISTORIES
 from ruleshift.analysis.wcst.categories import AVOID, PERSIST, PREFERRED, RANDOM
 from ruleshift.analysis.wcst.decoded import Decoded, mean
 from ruleshift.analysis.wcst.results import Rows, WcstResults, by_participant
+from ruleshift.core.arrays import Floats, Ints
 
 LEVELS = ("persist", "preferred", "random/avoid")
 

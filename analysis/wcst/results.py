@@ -8,20 +8,20 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ruleshift.analysis.criteria import session_differences
-from ruleshift.analysis.differences import Differences
-from ruleshift.analysis.groups import group_labels, ungrouped
+from ruleshift.analysis.blocks.criteria import session_differences
+from ruleshift.analysis.blocks.scoring import score_blocks
+from ruleshift.analysis.interfaces.results import Tables
 from ruleshift.analysis.iohmm import Model, fit_participants, parameter_table
 from ruleshift.analysis.iohmm.sequences import LAPSE
-from ruleshift.analysis.progress import Progress, silent
-from ruleshift.analysis.tables import Tables
-from ruleshift.analysis.wcst.blocks import score_blocks
+from ruleshift.analysis.stats.differences import Differences
+from ruleshift.analysis.stats.groups import group_labels, ungrouped
 from ruleshift.analysis.wcst.categories import CATEGORIES
 from ruleshift.analysis.wcst.decoded import Decoded
+from ruleshift.core.errors import RuleshiftError
+from ruleshift.core.progress import Progress, silent
+from ruleshift.core.wording import listing
 from ruleshift.experiments.wcst.rules import Criterion
-from ruleshift.participants.errors import RuleshiftError
-from ruleshift.participants.ids import listing
-from ruleshift.participants.reader import Paths, Trials, read_task
+from ruleshift.participants.reading.reader import Paths, Trials, read_task
 
 _BLOCK_COLUMNS = ["participant", "rule", "previous_rule", "length", "trials_to_criterion", *CATEGORIES]
 Rows = Iterable[Mapping[str, Any]]

@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
+from ruleshift.analysis.blocks.errors import ERRORS, error_kinds
 from ruleshift.analysis.wcst.decoded import Decoded, distribution, mean
-from ruleshift.analysis.wcst.errors import ERRORS, error_kinds
 from ruleshift.analysis.wcst.results import Rows, WcstResults, by_participant
 from ruleshift.experiments.wcst.rules import Criterion
 

@@ -7,8 +7,8 @@ from ruleshift.analysis.iohmm.sequences import HISTORIES
 from ruleshift.analysis.wcst.categories import CATEGORIES, PERSIST
 from ruleshift.analysis.wcst.decoded import Decoded, distribution, mean
 from ruleshift.analysis.wcst.results import Rows, WcstResults, by_participant
+from ruleshift.core.seeds import random_stream
 from ruleshift.experiments.wcst.rules import Criterion
-from ruleshift.participants.seeds import random_stream
 
 TRIALS_AFTER_SWITCH = 10
 _AGENTS_A_BLOCK = 10

@@ -11,10 +11,10 @@ from ruleshift.analysis.iohmm.sequences import Sequences
 from ruleshift.analysis.wcst.categories import PERSIST
 from ruleshift.analysis.wcst.decoded import Decoded, mean
 from ruleshift.analysis.wcst.results import Rows, WcstResults, analyze_wcst, by_participant
+from ruleshift.core.seeds import random_stream
 from ruleshift.experiments.wcst.agents import WinStayLoseShift
 from ruleshift.experiments.wcst.rules import CardSort, Criterion
-from ruleshift.participants.reader import Trials
-from ruleshift.participants.seeds import random_stream
+from ruleshift.participants.reading.reader import Trials
 from ruleshift.stimuli.cards import DIMENSIONS
 from ruleshift.stimuli.scene import Picture, Scene
 
@@ -45,7 +45,7 @@ def wsls_agent(seed: int = 0) -> WcstResults:
     trials = trials.assign(rt_s=np.nan, agent=None, block=None, criterion=None, file=NAME, row=trials.index)
     data = Sequences.of(trials)
     model = name_states(climb(prepare([data]), ordered_start(states=3), PSEUDO_COUNTS), data)
-    return analyze_wcst(Trials(wcst=trials), {NAME: model}, seed=seed)
+    return analyze_wcst(Trials({"wcst": trials}), {NAME: model}, seed=seed)
 
 
 def wsls_recovery(results: WcstResults) -> pd.DataFrame:

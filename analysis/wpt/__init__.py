@@ -1,28 +1,6 @@
 """The analyses of Menghi & Penny. Each takes what `analyze_wpt` returns, and gives a tidy DataFrame."""
 
-from ruleshift.analysis.wpt.courses import learned_maps, learning_curves, running_probabilities
-from ruleshift.analysis.wpt.inference import statistical_tests
-from ruleshift.analysis.wpt.results import WptResults, analyze_wpt
-from ruleshift.analysis.wpt.tables import cell_means, declarations, favoured_models
+import lazy_loader
 
-ANALYSES = (
-    learning_curves,
-    running_probabilities,
-    learned_maps,
-    declarations,
-    cell_means,
-    favoured_models,
-    statistical_tests,
-)
-__all__ = [
-    "ANALYSES",
-    "WptResults",
-    "analyze_wpt",
-    "cell_means",
-    "declarations",
-    "favoured_models",
-    "learned_maps",
-    "learning_curves",
-    "running_probabilities",
-    "statistical_tests",
-]
+# The public names are listed in __init__.pyi. Each is imported when it is first used.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -5,7 +5,7 @@ import pandas as pd
 
 from ruleshift.analysis.wpt.results import WptResults
 from ruleshift.experiments.wpt.rules import LEFT, PATTERNS, RIGHT, STRATEGIES, pattern
-from ruleshift.participants.table import WPT_RUN
+from ruleshift.participants.reading.checking import WPT_RUN
 
 STRETCHES = 10
 

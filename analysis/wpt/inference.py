@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 from scipy.stats import false_discovery_control
 
-from ruleshift.analysis import classical
-from ruleshift.analysis.classical import Result
+from ruleshift.analysis.stats import classical
+from ruleshift.analysis.stats.classical import Result
 from ruleshift.analysis.wpt.results import SCHEDULES, TASKS, WptResults
 
 MEASURES = {"accuracy": "accuracy", "mean_entropy_bits": "entropy"}

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from ruleshift.participants.table import WPT_RUN
+from ruleshift.participants.reading.checking import WPT_RUN
 
 _SAME = 0.011  # in the probability of Sun, which a table may have rounded
 

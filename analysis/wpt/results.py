@@ -7,18 +7,18 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from ruleshift.analysis.differences import Differences
 from ruleshift.analysis.dlr.comparison import DEFAULT_PRIOR, RunFit, fit_run
 from ruleshift.analysis.dlr.evidence import Prior
-from ruleshift.analysis.groups import group_labels, ungrouped, ungrouped_note
-from ruleshift.analysis.progress import Progress, silent
-from ruleshift.analysis.tables import Tables
+from ruleshift.analysis.interfaces.results import Tables
+from ruleshift.analysis.stats.differences import Differences
+from ruleshift.analysis.stats.groups import group_labels, ungrouped, ungrouped_note
 from ruleshift.analysis.wpt.accuracy import run_accuracy
 from ruleshift.analysis.wpt.maps import with_unnamed_maps
+from ruleshift.core.progress import Progress, silent
+from ruleshift.core.wording import listing
 from ruleshift.experiments.wpt.rules import STRATEGIES
-from ruleshift.participants.ids import listing
-from ruleshift.participants.reader import Paths, Trials, read_task
-from ruleshift.participants.table import WPT_RUN
+from ruleshift.participants.reading.checking import WPT_RUN
+from ruleshift.participants.reading.reader import Paths, Trials, read_task
 
 TASKS = ("simple", "complex")
 SCHEDULES = ("uniform", "interval", "mixed", "not given")

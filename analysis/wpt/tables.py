@@ -9,10 +9,10 @@ from scipy import stats
 from scipy.special import digamma, softmax
 
 from ruleshift.analysis.dlr.comparison import GUESSING
-from ruleshift.analysis.dlr.likelihood import Floats
 from ruleshift.analysis.wpt.results import WptResults
+from ruleshift.core.arrays import Floats
 from ruleshift.experiments.wpt.rules import STRATEGIES
-from ruleshift.participants.table import WPT_RUN
+from ruleshift.participants.reading.checking import WPT_RUN
 
 THREE, WITH_GUESSING = "three strategies", "with guessing"
 

@@ -10,13 +10,14 @@ from tempfile import TemporaryDirectory
 
 from PIL import Image
 from playwright.sync_api import sync_playwright
-from virtual_screen import Screen, is_colored
 
 from ruleshift.analysis.iohmm.agent import model_agent
 from ruleshift.cli.demo import demo
 from ruleshift.experiments import init_study, simulate
-from ruleshift.participants.live_state import LiveState, StateWriter
-from ruleshift.participants.rows import read_rows
+from ruleshift.participants.sessions.live_state import LiveState, StateWriter
+from ruleshift.participants.sessions.reading_back import read_rows
+
+from support.virtual_screen import Screen, is_colored
 
 HERE = Path(__file__).parent
 

@@ -2,8 +2,8 @@
 
 from contextlib import suppress
 
-from ruleshift.experiments.rig_settings import Port, port_key
-from ruleshift.participants.errors import RuleshiftError
+from ruleshift.core.errors import RuleshiftError
+from ruleshift.experiments.config.rig_settings import Port, port_key
 
 
 class Adapter:

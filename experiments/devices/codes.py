@@ -8,13 +8,13 @@ from typing import Any
 
 import psutil
 
+from ruleshift.core.errors import RuleshiftError
+from ruleshift.experiments.config.rig_settings import Codes
 from ruleshift.experiments.devices import Epoch
 from ruleshift.experiments.devices.adapters import Adapter
 from ruleshift.experiments.devices.display import FrameDisplay
 from ruleshift.experiments.devices.instrument import Fault, Instrument
 from ruleshift.experiments.devices.ports import Port, open_port
-from ruleshift.experiments.rig_settings import Codes
-from ruleshift.participants.errors import RuleshiftError
 
 CODES = {
     "fixation": 10,

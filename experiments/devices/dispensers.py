@@ -3,9 +3,9 @@
 import time
 from typing import Protocol
 
+from ruleshift.experiments.config.rig_settings import Pump
 from ruleshift.experiments.devices.new_era import NewEraPump
 from ruleshift.experiments.devices.ports import open_port
-from ruleshift.experiments.rig_settings import Pump
 
 _LATE_S = 0.02  # a valve that closes later than this is counted by the time for which it was open
 

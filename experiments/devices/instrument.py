@@ -3,8 +3,8 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple, Protocol
 
-from ruleshift.participants.log import SessionLog
-from ruleshift.participants.rows import Row
+from ruleshift.participants.sessions.log import SessionLog
+from ruleshift.participants.sessions.reading_back import Row
 
 
 class Fault(NamedTuple):

@@ -7,8 +7,8 @@ from concurrent.futures import ThreadPoolExecutor
 from psychopy import event, logging
 from psychopy.hardware import keyboard
 
+from ruleshift.core.errors import RuleshiftError
 from ruleshift.experiments.devices.display import Press
-from ruleshift.participants.errors import RuleshiftError
 
 NAMES = sorted(set(keyboard.keyNames.values()))
 NO_PRIORITY = (

@@ -5,9 +5,9 @@ import re
 import time
 from typing import Any
 
+from ruleshift.core.errors import RuleshiftError
+from ruleshift.experiments.config.rig_settings import Pump
 from ruleshift.experiments.devices.ports import open_port
-from ruleshift.experiments.rig_settings import Pump
-from ruleshift.participants.errors import RuleshiftError
 
 _ETX = b"\x03"
 _REPLY = re.compile(r"\x02\d\d(?P<status>A\?.|[A-Z])(?P<data>.*)\x03", re.DOTALL)

@@ -3,7 +3,7 @@
 import sys
 from typing import Any, Protocol
 
-from ruleshift.participants.errors import RuleshiftError
+from ruleshift.core.errors import RuleshiftError
 
 _WRITE_LIMIT_S = 0.05
 

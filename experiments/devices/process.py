@@ -14,8 +14,8 @@ from contextlib import suppress
 from queue import SimpleQueue
 from typing import Any
 
+from ruleshift.core.errors import RuleshiftError
 from ruleshift.experiments.devices.printout import Printout
-from ruleshift.participants.errors import RuleshiftError
 
 START_LIMIT_S = 60.0
 # Out of the terminal's reach, so that whatever ends the session leaves the driver time to shut its device down.

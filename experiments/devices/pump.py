@@ -6,11 +6,11 @@ import time
 from contextlib import closing
 from typing import Any
 
+from ruleshift.core.errors import RuleshiftError
+from ruleshift.experiments.config.rig_settings import Pump
 from ruleshift.experiments.devices.adapters import Adapter
 from ruleshift.experiments.devices.dispensers import open_dispenser
 from ruleshift.experiments.devices.process import DeviceProcess, Message
-from ruleshift.experiments.rig_settings import Pump
-from ruleshift.participants.errors import RuleshiftError
 
 _OVERDUE_S = 1.0
 _RESTART_LIMIT_S = 20.0

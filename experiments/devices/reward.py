@@ -4,14 +4,14 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any, NamedTuple
 
+from ruleshift.core.errors import RuleshiftError
+from ruleshift.experiments.config.rig_settings import Pump
+from ruleshift.experiments.config.settings import RewardSettings
 from ruleshift.experiments.devices import Epoch, Stopped
 from ruleshift.experiments.devices.display import FrameDisplay
 from ruleshift.experiments.devices.instrument import Fault, Instrument
 from ruleshift.experiments.devices.pump import PumpProcess
-from ruleshift.experiments.rig_settings import Pump
-from ruleshift.experiments.settings import RewardSettings
-from ruleshift.participants import fluid
-from ruleshift.participants.errors import RuleshiftError
+from ruleshift.participants.sessions import fluid
 
 _LAST_ANSWER_S = 2.0
 

@@ -12,7 +12,7 @@ from collections import deque
 from contextlib import closing, suppress
 from typing import Any, TextIO
 
-from ruleshift.experiments.operating_system import take_standard_input, use_fine_timer, use_real_pixels
+from ruleshift.core.operating_system import take_standard_input, use_fine_timer, use_real_pixels
 
 
 class Link:

@@ -5,13 +5,13 @@ from collections.abc import Callable
 from itertools import product
 from statistics import fmean
 
+from ruleshift.experiments.config.rig_settings import Tracker
+from ruleshift.experiments.config.settings import Gaze
 from ruleshift.experiments.devices.display import PAGE_LIMIT_S, FrameDisplay
 from ruleshift.experiments.devices.reward import Reward
 from ruleshift.experiments.gaze.eye import Eye
 from ruleshift.experiments.gaze.holds import Place
 from ruleshift.experiments.gaze.mapping import Mapping
-from ruleshift.experiments.rig_settings import Tracker
-from ruleshift.experiments.settings import Gaze
 from ruleshift.stimuli.scene import Picture, Scene
 from ruleshift.stimuli.shapes import Target
 

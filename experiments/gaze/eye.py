@@ -14,8 +14,8 @@ from ruleshift.experiments.devices.instrument import Fault, Instrument
 from ruleshift.experiments.devices.process import START_LIMIT_S, DeviceProcess
 from ruleshift.experiments.gaze import mapping, tally
 from ruleshift.experiments.gaze.holds import Place
-from ruleshift.participants.gaze import GazeWriter, Sample
-from ruleshift.participants.records import beside
+from ruleshift.participants.sessions.gaze import GazeWriter, Sample
+from ruleshift.participants.sessions.records import beside
 from ruleshift.stimuli.geometry import Geometry
 from ruleshift.stimuli.scene import Scene
 

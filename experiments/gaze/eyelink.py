@@ -6,9 +6,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from ruleshift.core.errors import RuleshiftError
 from ruleshift.experiments.gaze.eyelink_files import fetch_missing, host_name, new_file
 from ruleshift.experiments.gaze.eyelink_messages import MessageQueue
-from ruleshift.participants.errors import RuleshiftError
 
 # pylink's own versions of these print that they are not implemented. The camera image is on the host's screen.
 _UNUSED = (

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ruleshift.participants.gaze import Sample
+from ruleshift.participants.sessions.gaze import Sample
 
 Place = tuple[float, float]
 LONGEST_STEP_S = 0.1  # between samples; a longer step is missing data

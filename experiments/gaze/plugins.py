@@ -6,8 +6,8 @@ docs/trackers.md says how each was tested.
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ruleshift.participants.errors import RuleshiftError
-from ruleshift.participants.sheet import read_text
+from ruleshift.core.errors import RuleshiftError
+from ruleshift.participants.storage.spreadsheets import read_text
 
 
 class Plugin(NamedTuple):

@@ -9,7 +9,7 @@ import heapq
 import math
 from typing import Any
 
-from ruleshift.participants.errors import RuleshiftError
+from ruleshift.core.errors import RuleshiftError
 
 # Capture maps gaze to the screen once for each image of its scene camera, so the plugin's sample comes this much
 # later than the datum, at most.

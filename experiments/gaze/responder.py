@@ -3,12 +3,12 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from ruleshift.experiments.config.settings import Gaze
 from ruleshift.experiments.devices import Choice
 from ruleshift.experiments.devices.display import FrameDisplay
 from ruleshift.experiments.devices.instrument import Instrument
 from ruleshift.experiments.gaze.eye import SILENT_S, Eye
 from ruleshift.experiments.gaze.holds import Holds, Place
-from ruleshift.experiments.settings import Gaze
 from ruleshift.stimuli.scene import Scene
 
 _ABORTS = {None: "no_fixation", "left": "broken_fixation", "lost": "track_lost"}

@@ -6,7 +6,7 @@ from itertools import pairwise
 from statistics import fmean
 
 from ruleshift.experiments.gaze.holds import LONGEST_STEP_S, Place, window_of
-from ruleshift.participants.gaze import Sample
+from ruleshift.participants.sessions.gaze import Sample
 
 FIXATING_S = 0.1  # before the stimulus, when the eye should be on the cross
 

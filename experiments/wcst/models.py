@@ -7,8 +7,8 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
+from ruleshift.core.errors import RuleshiftError
 from ruleshift.experiments.agent import Agent, figures
-from ruleshift.participants.errors import RuleshiftError
 from ruleshift.stimuli.cards import FEATURES, Card
 from ruleshift.stimuli.scene import Scene
 

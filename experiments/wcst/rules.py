@@ -3,14 +3,16 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
 
-from ruleshift.experiments import protocols
-from ruleshift.participants.errors import RuleshiftError
+from ruleshift.core.errors import RuleshiftError
+from ruleshift.experiments.config import protocols
 from ruleshift.stimuli.cards import DIMENSIONS, FEATURES, Card
 
+PROTOCOLS = {name: Path(__file__).with_name(f"{name}.toml") for name in ("wcst-human", "wcst-monkey")}
 NextRule = Literal["other", "any", "balanced"]
 _FEATURE_TABLE = np.array(list(DIMENSIONS.values()), dtype=object)
 
@@ -40,8 +42,8 @@ class Criterion:
     @classmethod
     def parse(cls, text: str) -> "Criterion":
         """Read 'human', 'monkey', or three numbers as in '5 or 8 of 10' and '5,8/10'."""
-        if (protocol := f"wcst-{text.strip().lower().removeprefix('wcst-')}") in protocols.NAMES:
-            return cls(**protocols.template(protocol).unwrap()["criterion"])
+        if (protocol := f"wcst-{text.strip().lower().removeprefix('wcst-')}") in PROTOCOLS:
+            return cls(**protocols.template(PROTOCOLS[protocol]).unwrap()["criterion"])
         if not (match := re.fullmatch(r"\s*(\d+)\s*(?:or|,)\s*(\d+)\s*(?:of|/)\s*(\d+)\s*", text.lower())):
             raise RuleshiftError(f"The criterion is {text!r}; expected human, monkey, or one like '5 or 8 of 10'.")
         return cls(*map(int, match.groups()))

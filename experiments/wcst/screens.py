@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from ruleshift.experiments.screens import Screens
-from ruleshift.experiments.settings import WcstSettings
+from ruleshift.experiments.wcst.settings import WcstSettings
 from ruleshift.stimuli.cards import DECK, Card
 from ruleshift.stimuli.scene import Picture, Scene
 

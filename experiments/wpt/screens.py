@@ -1,8 +1,8 @@
 """What the weather task shows."""
 
 from ruleshift.experiments.screens import Screens
-from ruleshift.experiments.settings import WptSettings
 from ruleshift.experiments.wpt.rules import SIDES, WEATHER, Forecast
+from ruleshift.experiments.wpt.settings import WptSettings
 from ruleshift.stimuli.scene import Picture, Scene
 from ruleshift.stimuli.shapes import PRACTICE_SHAPES, Cue, Highlight, Weather
 

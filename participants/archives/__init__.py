@@ -5,8 +5,8 @@ from importlib.util import find_spec
 from os import PathLike
 from pathlib import Path
 
+from ruleshift.core.errors import RuleshiftError
 from ruleshift.participants.archives.contents import Contents
-from ruleshift.participants.errors import RuleshiftError
 from ruleshift.participants.outputs import check_empty, filling
 
 

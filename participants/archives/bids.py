@@ -11,8 +11,8 @@ from ruleshift.participants.archives.bids_gaze import write_gaze
 from ruleshift.participants.archives.contents import Contents, SessionData
 from ruleshift.participants.archives.glossary import TASKS, action_meanings, meaning, unit
 from ruleshift.participants.archives.numbers import numbers
-from ruleshift.participants.records import IN_BIDS
-from ruleshift.participants.sheet import write_table
+from ruleshift.participants.sessions.records import IN_BIDS
+from ruleshift.participants.storage.spreadsheets import write_table
 
 
 def write(contents: Contents, root: Path) -> None:

@@ -13,11 +13,11 @@ import numpy as np
 import pandas as pd
 from isal.igzip import GzipFile  # several times as fast as the standard library's
 
+from ruleshift.core.errors import RuleshiftError
 from ruleshift.participants.archives.glossary import pupil_meaning_and_unit
 from ruleshift.participants.archives.sampling import Stretch, Times, stretches
-from ruleshift.participants.errors import RuleshiftError
-from ruleshift.participants.gaze import gaze_lines
-from ruleshift.participants.records import Record
+from ruleshift.participants.sessions.gaze import gaze_lines
+from ruleshift.participants.sessions.records import Record
 
 
 def write_gaze(gaze: Path, record: Record, stem: Path) -> dict[Path, dict[str, Any]]:

@@ -7,21 +7,21 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from ruleshift.core.errors import RuleshiftError
 from ruleshift.participants.archives.numbers import NUMBER, numbers
 from ruleshift.participants.archives.subjects import Subject, further_columns, subjects
 from ruleshift.participants.archives.timing import time_attempts, time_epochs
 from ruleshift.participants.declarations import read_scores
-from ruleshift.participants.errors import RuleshiftError
-from ruleshift.participants.files import read_tables
-from ruleshift.participants.fluid import Account
-from ruleshift.participants.log import ACTION_COLUMNS, EVENT_COLUMNS
-from ruleshift.participants.reader import read_trials
-from ruleshift.participants.records import Record, beside, is_study
-from ruleshift.participants.registry import FREE_TEXT, Registry
-from ruleshift.participants.rescue import missing_part
-from ruleshift.participants.rows import read_rows
-from ruleshift.participants.sheet import column_name
-from ruleshift.participants.table import LOG_COLUMNS
+from ruleshift.participants.reading.checking import LOG_COLUMNS
+from ruleshift.participants.reading.reader import read_trials
+from ruleshift.participants.reading.trial_files import read_tables
+from ruleshift.participants.registry.participants_csv import FREE_TEXT, Registry
+from ruleshift.participants.sessions.fluid import Account
+from ruleshift.participants.sessions.log import ACTION_COLUMNS, EVENT_COLUMNS
+from ruleshift.participants.sessions.reading_back import read_rows
+from ruleshift.participants.sessions.records import Record, beside, is_study
+from ruleshift.participants.sessions.rescue import missing_part
+from ruleshift.participants.storage.spreadsheets import column_name
 
 # A driver's message can name paths, ports and hosts.
 _ACTIONS_WITH_A_MESSAGE = ("codes_off", "tracker_lost", "calibration_failed")

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable
 from functools import cache
 
-from ruleshift.participants import fluid
-from ruleshift.participants.records import Record
+from ruleshift.participants.sessions import fluid
+from ruleshift.participants.sessions.records import Record
 
 TASKS = {
     "wcst": "A Wisconsin Card Sorting analogue: choose the card with the hidden feature, which changes without a cue.",

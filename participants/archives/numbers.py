@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 
-from ruleshift.participants.cells import number
+from ruleshift.participants.storage.parsing import number
 
 NUMBER = re.compile(r"\s*-?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?\s*")
 

@@ -16,8 +16,8 @@ from ruleshift.participants.archives.glossary import TASKS, action_meanings, mea
 from ruleshift.participants.archives.numbers import numbers
 from ruleshift.participants.archives.subjects import MONKEYS, OLDEST
 from ruleshift.participants.archives.timing import END
-from ruleshift.participants.gaze import read_gaze
-from ruleshift.participants.records import Record
+from ruleshift.participants.sessions.gaze import read_gaze
+from ruleshift.participants.sessions.records import Record
 
 _MONKEYS_TAXON = "http://purl.obolibrary.org/obo/NCBITaxon_314293"
 _OF_THE_FILE = ["participant", "species", "session", "source", "start_s", "stop_s"]

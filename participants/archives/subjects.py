@@ -6,10 +6,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import count
 from typing import NamedTuple
 
-from ruleshift.participants.cells import MISSING, number
-from ruleshift.participants.errors import RuleshiftError
-from ruleshift.participants.records import Record
-from ruleshift.participants.registry import Registry
+from ruleshift.core.errors import RuleshiftError
+from ruleshift.participants.registry.participants_csv import Registry
+from ruleshift.participants.sessions.records import Record
+from ruleshift.participants.storage.parsing import MISSING, number
 
 OLDEST = 89  # years; ages are capped there, as BIDS asks, since older people are easy to identify
 MONKEYS = "Simiiformes"  # all that "monkey" tells of the species

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 import pandas as pd
 
 from ruleshift.participants.importing.maps import is_empty
-from ruleshift.participants.other_designs import REWARD_COLUMN
+from ruleshift.participants.reading.other_designs import REWARD_COLUMN
 
 _ANSWERS = ["response|choice|resp|answer|prediction|key(_?press)?", ".*_keys"]
 _PICKED = "(chosen|selected|picked)"

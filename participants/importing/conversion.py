@@ -2,12 +2,16 @@
 
 import pandas as pd
 
-from ruleshift.participants.cells import convert, whole
-from ruleshift.participants.errors import RuleshiftError
-from ruleshift.participants.importing import cards
+from ruleshift.core.errors import RuleshiftError
 from ruleshift.participants.importing.maps import Map, is_empty, plain_cells
 from ruleshift.participants.importing.sources import Source
-from ruleshift.participants.other_designs import REWARD_COLUMN, refuse_other_designs, refuse_probabilistic_reward
+from ruleshift.participants.reading.other_designs import (
+    REWARD_COLUMN,
+    refuse_other_designs,
+    refuse_probabilistic_reward,
+)
+from ruleshift.participants.storage.parsing import convert, whole
+from ruleshift.participants.wcst import import_cards
 
 _SUSPECT_UNANSWERED = 3  # This many at the start of a table may be practice.
 
@@ -18,9 +22,9 @@ def complete_trials(selected: list[tuple[Source, pd.DataFrame]], mapping: Map, n
     cells = cells.assign(file=cells.index.get_level_values(0), row=cells.index.get_level_values(1))
     cells = cells.reset_index(drop=True)
     if mapping.task == "wcst":
-        cells = cards.split_whole_cards(cells, mapping.dimensions)
-        cards.add_chosen_features(cells)
-        cards.name_features_apart(cells, notes)
+        cells = import_cards.split_whole_cards(cells, mapping.dimensions)
+        import_cards.add_chosen_features(cells)
+        import_cards.name_features_apart(cells, notes)
     answered = _is_answered(cells)
     right_answer = _is_right_answer(cells, mapping.task) & answered
     if "correct" in cells:
@@ -52,7 +56,7 @@ def _is_answered(cells: pd.DataFrame) -> pd.Series:
 
 def _is_right_answer(cells: pd.DataFrame, task: str) -> pd.Series:
     if task == "wcst" and "rule" in cells:
-        return cards.rule_was_chosen(cells)
+        return import_cards.rule_was_chosen(cells)
     if task == "wpt" and "response" in cells and "weather" in cells:
         return plain_cells(cells["response"]) == plain_cells(cells["weather"])
     return pd.Series(False, index=cells.index)

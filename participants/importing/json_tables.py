@@ -7,8 +7,8 @@ from typing import Any
 
 import pandas as pd
 
-from ruleshift.participants.errors import RuleshiftError
-from ruleshift.participants.sheet import column_name
+from ruleshift.core.errors import RuleshiftError
+from ruleshift.participants.storage.spreadsheets import column_name
 
 Row = dict[str, Any]
 _BETWEEN_VALUES = re.compile(r"[\s,]*")

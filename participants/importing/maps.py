@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from ruleshift.participants.cells import MISSING, plain
-from ruleshift.participants.errors import RuleshiftError
-from ruleshift.participants.sheet import column_name
-from ruleshift.participants.toml import read_toml
+from ruleshift.core.errors import RuleshiftError
+from ruleshift.participants.storage.parsing import MISSING, plain
+from ruleshift.participants.storage.spreadsheets import column_name
+from ruleshift.participants.storage.toml import read_toml
 
 OPEN = "?"  # In a suggested map, this marks what a person must decide.
 ANY = "*"  # Under [keep] and [unanswered], this matches any cell that is not empty.

@@ -4,10 +4,10 @@ import math
 
 import pandas as pd
 
-from ruleshift.participants.cells import number, plain
-from ruleshift.participants.errors import RuleshiftError
+from ruleshift.core.errors import RuleshiftError
 from ruleshift.participants.importing.maps import Map
 from ruleshift.participants.importing.sources import FILE, FOLDER, PATH, PLACE_COLUMNS, SHEET, Source
+from ruleshift.participants.storage.parsing import number, plain
 
 Selected = list[tuple[Source, pd.DataFrame]]
 _FIRST_TRIALS = 10  # Only tables that agree in these are compared in full.

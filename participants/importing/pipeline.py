@@ -6,20 +6,20 @@ from pathlib import Path
 
 import pandas as pd
 
-from ruleshift.participants.cells import plain
-from ruleshift.participants.errors import RuleshiftError
-from ruleshift.participants.files import Table
-from ruleshift.participants.gate import Gate
+from ruleshift.core.errors import RuleshiftError
 from ruleshift.participants.importing import overlaps
 from ruleshift.participants.importing.conversion import complete_trials
 from ruleshift.participants.importing.maps import ANY, MARKERS, Map, read_map
 from ruleshift.participants.importing.selection import select_trials
 from ruleshift.participants.importing.sources import FILE, FOLDER, PATH, Source, read_sources
-from ruleshift.participants.joining import join_tables
 from ruleshift.participants.outputs import replacing
-from ruleshift.participants.reader import Paths, Trials
-from ruleshift.participants.sheet import write_table
-from ruleshift.participants.table import task_of
+from ruleshift.participants.reading.checking import task_of
+from ruleshift.participants.reading.gate import Gate
+from ruleshift.participants.reading.joining import join_tables
+from ruleshift.participants.reading.reader import Paths, Trials
+from ruleshift.participants.reading.trial_files import Table
+from ruleshift.participants.storage.parsing import plain
+from ruleshift.participants.storage.spreadsheets import write_table
 
 
 def import_tables(paths: Paths, map: str | PathLike[str], out: str | PathLike[str]) -> Trials:
@@ -63,7 +63,7 @@ def import_tables(paths: Paths, map: str | PathLike[str], out: str | PathLike[st
         raise RuleshiftError(f"{error}{_mapped_from(str(error), mapping)}") from None
     if checked.empty:
         raise RuleshiftError(" ".join(["There are no trials to import.", *trials.notes]))
-    setattr(trials, mapping.task, checked)
+    trials.tables[mapping.task] = checked
     _blank_false_times(sources, completed, checked)
     with replacing(out.parent, f"import-{out.name}") as draft:
         write_table(_with_origins(sources, completed), draft / out.name)

@@ -4,9 +4,9 @@ import re
 
 import pandas as pd
 
-from ruleshift.participants.cells import MISSING, convert, number, plain
 from ruleshift.participants.importing.maps import ANY, MARKERS, Map, is_answer, is_empty, plain_cells
 from ruleshift.participants.importing.sources import FILE, SHEET, Source
+from ruleshift.participants.storage.parsing import MISSING, convert, number, plain
 
 
 def select_trials(source: Source, mapping: Map, notes: list[str]) -> pd.DataFrame:

@@ -9,17 +9,17 @@ from typing import NamedTuple
 import pandas as pd
 from natsort import natsorted
 
-from ruleshift.participants import sheet
-from ruleshift.participants.errors import RuleshiftError
-from ruleshift.participants.files import Table
-from ruleshift.participants.finding import files_under
+from ruleshift.core.errors import RuleshiftError
 from ruleshift.participants.importing import text_tables
 from ruleshift.participants.importing.json_tables import json_tables, looks_like_json
 from ruleshift.participants.importing.maps import Map, is_answer
-from ruleshift.participants.other_designs import REWARD_COLUMN, refuse_other_designs
-from ruleshift.participants.reader import Paths
-from ruleshift.participants.registry import is_registry
-from ruleshift.participants.sheet import NotATableError
+from ruleshift.participants.reading.finding import files_under
+from ruleshift.participants.reading.other_designs import REWARD_COLUMN, refuse_other_designs
+from ruleshift.participants.reading.reader import Paths
+from ruleshift.participants.reading.trial_files import Table
+from ruleshift.participants.registry.participants_csv import is_registry
+from ruleshift.participants.storage import spreadsheets
+from ruleshift.participants.storage.spreadsheets import NotATableError
 
 # A map can use these names as if they were columns.
 FILE = "$file"
@@ -133,7 +133,7 @@ def _read_file(
 ) -> tuple[dict[str, pd.DataFrame], bool]:
     """The file's tables of trials by sheet, and whether its numbers are typed. `reasons` gets why others are not."""
     try:
-        texts = sheet.read_sheets(path)
+        texts = spreadsheets.read_sheets(path)
     except NotATableError as error:
         reasons.append(str(error))
         return {}, False

@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from ruleshift.participants.cells import MISSING, NO, YES
 from ruleshift.participants.importing.column_names import candidates, words
 from ruleshift.participants.importing.draft import Draft, examples
 from ruleshift.participants.importing.maps import OPEN
-from ruleshift.participants.other_designs import REWARD_COLUMN, refuse_probabilistic_reward
+from ruleshift.participants.reading.other_designs import REWARD_COLUMN, refuse_probabilistic_reward
+from ruleshift.participants.storage.parsing import MISSING, NO, YES
 
 _WRONG_WORDS = {"incorrect", "wrong", "error"}
 _RIGHT = {"1", "correct", *YES}

@@ -4,17 +4,17 @@ import re
 
 import pandas as pd
 
-from ruleshift.participants.cells import MISSING
 from ruleshift.participants.importing.column_names import candidates, card_columns, count_known, matching
 from ruleshift.participants.importing.draft import Draft, examples
 from ruleshift.participants.importing.maps import ANY, MARKERS, is_empty, plain_cells
 from ruleshift.participants.importing.sources import FILE, FOLDER, SHEET, Source, read_sources
 from ruleshift.participants.importing.suggest_answers import pick_column
 from ruleshift.participants.importing.suggest_outcomes import find_outcomes, refuse_unearned_rewards, suggest_outcomes
-from ruleshift.participants.importing.suggest_wcst import suggest_card_sorting
-from ruleshift.participants.importing.suggest_wpt import suggest_weather
-from ruleshift.participants.other_designs import REWARD_COLUMN, refuse_other_designs
-from ruleshift.participants.reader import Paths
+from ruleshift.participants.reading.other_designs import REWARD_COLUMN, refuse_other_designs
+from ruleshift.participants.reading.reader import Paths
+from ruleshift.participants.storage.parsing import MISSING
+from ruleshift.participants.wcst.import_suggestions import suggest_card_sorting
+from ruleshift.participants.wpt.import_suggestions import suggest_weather
 
 _TABLE = "$table"  # The column that tells the pooled tables apart.
 _PRACTICE = re.compile(r"(is_?)?(practi[cs]e|prac|training|warm_?up)")

@@ -7,8 +7,8 @@ import statistics
 
 import pandas as pd
 
-from ruleshift.participants import sheet
-from ruleshift.participants.errors import RuleshiftError
+from ruleshift.core.errors import RuleshiftError
+from ruleshift.participants.storage import spreadsheets
 
 _SEPARATORS = "\t;|, "  # Of two that give as many columns, the earlier one wins.
 _SAMPLE_LINES = 200
@@ -25,7 +25,7 @@ def read_by_name(text: str, where: str, wanted: set[str]) -> pd.DataFrame:
     if not wanted <= set(header.names) and _separator(text) == " ":
         rows = _split(text, " ", where)
         for line, row in enumerate(rows[:_SAMPLE_LINES]):
-            names = [sheet.column_name(cell) for cell in row]
+            names = [spreadsheets.column_name(cell) for cell in row]
             if len(wanted & set(names)) > max(len(wanted & set(header.names)), len(wanted) // 2):
                 _refuse_uneven_rows(rows, line, len(names), where)
                 return _as_table(rows, line + 1, names)
@@ -33,7 +33,7 @@ def read_by_name(text: str, where: str, wanted: set[str]) -> pd.DataFrame:
         return pd.DataFrame(columns=[name for name in _fullest_header(text).names if name])
     if not wanted <= set(header.names):
         return pd.DataFrame(columns=[name for name in header.names if name])
-    return sheet.parse_sheet(text, where, header, used=wanted.__contains__)
+    return spreadsheets.parse_sheet(text, where, header, used=wanted.__contains__)
 
 
 def read_by_number(text: str, where: str, notes: list[str]) -> pd.DataFrame:
@@ -52,18 +52,18 @@ def read_unknown(text: str, where: str, notes: list[str]) -> pd.DataFrame:
     if _separator(text) == " ":
         rows, first = _rows_below_title(text, where)
         if _is_header(rows[first], rows[first + 1 :]):
-            return _as_table(rows, first + 1, [sheet.column_name(cell) for cell in rows[first]])
+            return _as_table(rows, first + 1, [spreadsheets.column_name(cell) for cell in rows[first]])
     else:
         header = _fullest_header(text)
         rows = _split("\n".join(text.split("\n")[header.line :][:_SAMPLE_LINES]), header.separator, where)
         if rows and _is_header(rows[0], rows[1:]):
-            return sheet.parse_sheet(text, where, header, used=lambda name: False)
+            return spreadsheets.parse_sheet(text, where, header, used=lambda name: False)
     return read_by_number(text, where, notes)
 
 
-def _header_naming(text: str, wanted: set[str]) -> sheet.Header:
-    best = sheet.Header(0, ",", [])
-    for header in sheet.headers(text):
+def _header_naming(text: str, wanted: set[str]) -> spreadsheets.Header:
+    best = spreadsheets.Header(0, ",", [])
+    for header in spreadsheets.headers(text):
         if wanted <= set(header.names):
             return header
         if len(wanted & set(header.names)) > len(wanted & set(best.names)):
@@ -71,8 +71,10 @@ def _header_naming(text: str, wanted: set[str]) -> sheet.Header:
     return best
 
 
-def _fullest_header(text: str) -> sheet.Header:
-    return max(sheet.headers(text), key=lambda header: len({name for name in header.names if name[:1].isalpha()}))
+def _fullest_header(text: str) -> spreadsheets.Header:
+    return max(
+        spreadsheets.headers(text), key=lambda header: len({name for name in header.names if name[:1].isalpha()})
+    )
 
 
 def _is_header(row: list[str], below: list[list[str]]) -> bool:
@@ -112,7 +114,7 @@ def _split(text: str, separator: str, where: str) -> list[list[str]]:
     try:
         return list(csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True))
     except csv.Error as error:
-        raise sheet.NotATableError(f"{where} is not a table: {error}.") from error
+        raise spreadsheets.NotATableError(f"{where} is not a table: {error}.") from error
 
 
 def _rows_below_title(text: str, where: str) -> tuple[list[list[str]], int]:
@@ -122,7 +124,7 @@ def _rows_below_title(text: str, where: str) -> tuple[list[list[str]], int]:
     widths = [len(row) for row in rows if any(row)]
     width = statistics.mode(widths) if widths else 0
     if width < 2 or (separator == " " and 2 * widths.count(width) <= len(widths)):
-        raise sheet.NotATableError(f"{where} is not a table: its lines do not split into columns.")
+        raise spreadsheets.NotATableError(f"{where} is not a table: its lines do not split into columns.")
 
     def is_title(row: list[str]) -> bool:
         if sum(map(bool, row)) <= 1 or row[0] in ("#", "%"):
@@ -132,7 +134,7 @@ def _rows_below_title(text: str, where: str) -> tuple[list[list[str]], int]:
 
     first = next((index for index, row in enumerate(rows) if not is_title(row)), None)
     if first is None:
-        raise sheet.NotATableError(f"{where} is not a table: its lines do not split into columns.")
+        raise spreadsheets.NotATableError(f"{where} is not a table: its lines do not split into columns.")
     if separator == " ":
         _refuse_uneven_rows(rows, first, width, where)
     return rows, first

@@ -1,0 +1,1 @@
+"""Compiling kernels, and sharing many jobs between cores or a cluster."""

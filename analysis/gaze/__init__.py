@@ -1,0 +1,6 @@
+"""The quality of gaze data, and where participants looked."""
+
+import lazy_loader
+
+# The public names are listed in __init__.pyi. Each is imported when it is first used.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

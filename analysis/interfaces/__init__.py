@@ -1,0 +1,1 @@
+"""What a task gives to the shared parts of the analysis."""

@@ -1,0 +1,4 @@
+from .recovery import recover
+from .sample_size import power
+
+__all__ = ["power", "recover"]

@@ -1,0 +1,1 @@
+"""Statistical tests and the groups that they compare. Nothing here knows a task or a figure."""

@@ -1,0 +1,1 @@
+"""The card-sorting task's sections of the report."""

@@ -1,0 +1,1 @@
+"""Probabilistic reversal learning. The whole task is in task.py."""

@@ -1,0 +1,1 @@
+"""A study folder: making it, loading it, and seeing who has done what."""

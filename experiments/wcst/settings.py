@@ -1,0 +1,69 @@
+"""What a card-sorting study.toml may hold."""
+
+from typing import Annotated, Any
+
+from pydantic import model_validator
+
+from ruleshift.experiments.config.settings import (
+    AnyCase,
+    Degrees,
+    Key,
+    Keys,
+    Look,
+    Seconds,
+    Section,
+    Settings,
+    Timing,
+    Trials,
+)
+from ruleshift.experiments.wcst.rules import Criterion, NextRule
+
+
+class CriterionSettings(Section):
+    in_a_row: Trials
+    correct: Trials
+    of_last: Trials
+
+    @property
+    def rule(self) -> Criterion:
+        return Criterion(self.in_a_row, self.correct, self.of_last)
+
+    @model_validator(mode="after")
+    def _can_be_met(self) -> Any:
+        _ = self.rule
+        return self
+
+
+class WcstTiming(Timing):
+    timeout_s: Seconds | None = None
+    iti_s: Seconds
+
+    @property
+    def error_s(self) -> float:
+        """The feedback after an error or no choice: the timeout, where there is one."""
+        return self.timeout_s or self.feedback_s
+
+
+class WcstLook(Look):
+    card_deg: Degrees
+
+    @model_validator(mode="after")
+    def _cards_are_apart(self) -> Any:
+        if self.card_deg > self.eccentricity_deg:
+            raise ValueError(f"the cards overlap: card_deg may be at most eccentricity_deg, {self.eccentricity_deg}")
+        return self
+
+
+class WcstKeys(Keys):
+    up: Key
+    down: Key
+    left: Key
+    right: Key
+
+
+class WcstSettings(Settings):
+    next_rule: Annotated[NextRule, AnyCase]
+    criterion: CriterionSettings
+    timing: WcstTiming
+    look: WcstLook
+    keys: WcstKeys

@@ -1,0 +1,1 @@
+"""Who is in a study: participants.csv, allocation to conditions, and exclusions."""

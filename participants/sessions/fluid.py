@@ -1,0 +1,148 @@
+"""The account of an animal's rewards: what was commanded, what the pump delivered, and what may have flowed.
+
+A reward is on disk before the pump starts: as `reward_ml` in its attempt's row, or as one of the `EXTRA_REWARDS` in
+the actions file. What the pump then did follows as an action. After a kill or a fault that action can be missing, and
+the reward is then in no total, but still counts towards the cap.
+"""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from datetime import date, datetime, time
+from pathlib import Path
+
+from ruleshift.core.errors import RuleshiftError
+from ruleshift.participants.sessions.reading_back import Row, read_rows
+from ruleshift.participants.sessions.records import SESSION_NAME, Record, beside, clock_zero, read_record
+from ruleshift.participants.storage.parsing import number
+
+# These actions all have ml as their value.
+EXTRA_REWARDS = ("manual_reward", "calibration_reward")
+DELIVERED = "reward_delivered"  # for a correct answer
+EXTRA_DELIVERED = "extra_delivered"
+WITHHELD = "reward_withheld"  # commanded, and known not to have flowed
+UNCLOSED = "reward_unclosed"  # what may have flowed on, while a valve could not be closed
+STARTED = "reward_started"
+EARLIER_TODAY = "reward_earlier_today"  # opens a session, and each resumed part
+_ROUNDING_ML = 0.01  # by a spreadsheet
+_MARGIN_S = 60  # a reward can flow this long after the time in its row
+
+
+@dataclass
+class Account:
+    """Takes a session's rows and actions as they happened, or else all the actions first.
+
+    Version 0.2.0 logged only commands, and no `EARLIER_TODAY`. Rewards from before that action count as delivered.
+    """
+
+    commanded_ml: float = 0.0
+    delivered_ml: float = 0.0
+    withheld_ml: float = 0.0
+    unclosed_ml: float = 0.0
+    delivered_by_attempt: defaultdict[int, float] = field(default_factory=lambda: defaultdict(float))
+    """For correct answers only."""
+    _confirmed_after_attempt: int | None = None
+
+    @classmethod
+    def of(cls, rows: Iterable[Row], actions: Iterable[Row]) -> "Account":
+        account = cls()
+        for action in actions:
+            account.add_action(action)
+        for row in rows:
+            account.add_row(row)
+        return account
+
+    @property
+    def at_most_ml(self) -> float:
+        """What may have flowed."""
+        return max(self.commanded_ml - self.withheld_ml, self.delivered_ml) + self.unclosed_ml
+
+    def totals(self) -> dict[str, float]:
+        """For the session's record."""
+        totals = {"reward_ml": self.delivered_ml, "reward_commanded_ml": self.commanded_ml}
+        return {name: round(ml, 6) for name, ml in (totals | {"reward_at_most_ml": self.at_most_ml}).items()}
+
+    def bears_out(self, record: Record) -> bool:
+        """Whether the files still hold every reward that the session's record had counted when it ended."""
+        if "reward_commanded_ml" not in record:
+            return self.commanded_ml >= record.get("reward_ml", 0) - _ROUNDING_ML
+        return all(math.isclose(ml, record[name], abs_tol=_ROUNDING_ML) for name, ml in self.totals().items())
+
+    def add_row(self, row: Row) -> None:
+        ml = float(row.get("reward_ml") or 0)
+        if not ml:
+            return
+        self.commanded_ml += ml
+        attempt = int(row["attempt"])
+        if self._confirmed_after_attempt is None or attempt <= self._confirmed_after_attempt:
+            self._deliver(ml, attempt)
+
+    def add_action(self, row: Row) -> None:
+        action = row["action"]
+        if action == EARLIER_TODAY and self._confirmed_after_attempt is None:
+            self._confirmed_after_attempt = int(row["attempt"])
+        elif action in EXTRA_REWARDS:
+            self.commanded_ml += _ml(row)
+            if self._confirmed_after_attempt is None:
+                self.delivered_ml += _ml(row)
+        elif action == DELIVERED:
+            self._deliver(_ml(row), int(row["attempt"]))
+        elif action == EXTRA_DELIVERED:
+            self.delivered_ml += _ml(row)
+        elif action == WITHHELD:
+            self.withheld_ml += _ml(row)
+        elif action == UNCLOSED:
+            self.unclosed_ml += _ml(row)
+
+    def _deliver(self, ml: float, attempt: int) -> None:
+        self.delivered_ml += ml
+        self.delivered_by_attempt[attempt] += ml
+
+
+def fits(today: Account, ml: float, cap_ml: float) -> bool:
+    return round(today.at_most_ml + ml, 6) <= cap_ml
+
+
+def account_of_today(folder: Path) -> Account:
+    """The rewards since local midnight in a participant's folder: in sessions and pilots, excluded or not."""
+    midnight = datetime.combine(date.today(), time()).timestamp()
+    today = Account()
+    for log in folder.glob("*.csv"):
+        if SESSION_NAME.fullmatch(log.stem):  # a copy has a longer name
+            try:
+                part = _account_since(log, midnight)
+            except (ValueError, KeyError) as error:
+                raise RuleshiftError(f"Today's reward cannot be counted in {log} or its actions: {error}") from error
+            today.commanded_ml += part.commanded_ml
+            today.delivered_ml += part.delivered_ml
+            today.withheld_ml += part.withheld_ml
+            today.unclosed_ml += part.unclosed_ml
+    return today
+
+
+def _account_since(log: Path, moment: float) -> Account:
+    record = read_record(log)
+    if not record:  # then its times cannot be dated, so all of it counts if it was written today
+        start_s = -math.inf if log.stat().st_mtime >= moment else math.inf
+    elif "finished" in record and datetime.fromisoformat(record["finished"]).timestamp() < moment:
+        return Account()
+    else:
+        start_s = moment - clock_zero(record).timestamp()
+
+    def counts(action: Row) -> bool:
+        if action["action"] in EXTRA_REWARDS:
+            return float(action["time_s"]) >= start_s - _MARGIN_S
+        return action["action"] == EARLIER_TODAY or float(action["time_s"]) >= start_s
+
+    rows, actions = read_rows(log), read_rows(beside(log, "actions"))
+    if not Account.of(rows, actions).bears_out(record):  # then only the record's totals are left, without dates
+        at_most_ml = record.get("reward_at_most_ml") or record["reward_ml"]
+        return Account(commanded_ml=at_most_ml, delivered_ml=record["reward_ml"])
+    rewarded = [row for row in rows if float(row.get("reward_ml") or 0)]
+    rewarded = [row for row in rewarded if float(row["stimulus_onset_s"] or math.inf) >= start_s - _MARGIN_S]
+    return Account.of(rewarded, filter(counts, actions))
+
+
+def _ml(action: Row) -> float:
+    return number(action["value"])  # a spreadsheet may have saved the file

@@ -1,0 +1,118 @@
+"""Turning columns of text into values, with errors that name the file, the row and the column."""
+
+import math
+import re
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import numpy.typing as npt
+import pandas as pd
+
+from ruleshift.core.errors import RuleshiftError
+
+MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "none", "null"})
+# As people type them, and as spreadsheets write TRUE and FALSE in the user's language.
+_YES = """true yes vrai oui wahr ja verdadero sí si vero sì verdadeiro sim waar sant sann sand tosi kyllä prawda tak
+    pravda ano igaz igen doğru evet истина да так αληθές ναι 是 はい 예 네 כן نعم"""
+_NO = """false no faux non falsch nein falso não nao onwaar nee falskt usann falsk nej nei epätosi ei fałsz nie
+    nepravda ne hamis nem yanlış yanliş hayır hayir ложь нет ні ψευδές όχι 否 いいえ 아니오 아니요 לא لا"""
+YES = frozenset(_YES.casefold().split())
+NO = frozenset(_NO.casefold().split())
+
+
+def refuse(table: pd.DataFrame, bad: npt.ArrayLike, problem: Callable[[Any], str]) -> None:
+    """Raise for the first row of `table` that is `bad`. The table has the columns `file` and `row`."""
+    if len(rows := np.flatnonzero(bad)):
+        row = table.iloc[rows[0]]
+        more = f" ({len(rows) - 1} more rows are like it.)" if len(rows) > 1 else ""
+        raise RuleshiftError(f"{row['file']}, row {row['row']}: {problem(row)}{more}")
+
+
+def convert(
+    table: pd.DataFrame,
+    column: str,
+    parse: Callable[[str], Any],
+    allowed: str,
+    *,
+    optional: bool = False,
+    missing: frozenset[str] = MISSING,
+) -> pd.Series:
+    """Apply `parse`, which raises ValueError on bad text, to each distinct trimmed and case-folded cell."""
+    cells = table[column] if column in table else pd.Series("", index=table.index, dtype=object)
+    codes, texts = pd.factorize(cells, use_na_sentinel=False)
+    values = np.full(len(texts), None, dtype=object)
+    bad = np.zeros(len(texts), dtype=bool)
+    for index, cell in enumerate(texts):
+        text = cell.strip().casefold() if isinstance(cell, str) else ""
+        try:
+            values[index] = None if text in missing else parse(text)
+        except ValueError:
+            bad[index] = True
+        bad[index] |= values[index] is None and not optional
+
+    def problem(row: Mapping[str, Any]) -> str:
+        found = repr(row[column]) if isinstance(row.get(column), str) and row[column].strip() else "empty"
+        return f"{column} is {found}; expected {allowed}."
+
+    refuse(table, bad[codes], problem)
+    return pd.Series(values[codes], index=table.index, dtype=object)
+
+
+def number(text: str) -> float:
+    return float(text.replace(",", "."))
+
+
+def probability(text: str) -> float:
+    if not 0 <= (value := number(text)) <= 1:
+        raise ValueError(text)
+    return value
+
+
+def whole(low: int, high: int) -> Callable[[str], int]:
+    def parse(text: str) -> int:
+        value = number(text)
+        if not (value.is_integer() and low <= value <= high):
+            raise ValueError(text)
+        return int(value)
+
+    return parse
+
+
+def flag(text: str) -> int:
+    if text in YES:
+        return 1
+    return 0 if text in NO else whole(0, 1)(text)
+
+
+def label(text: str) -> str:
+    """A session's or block's name: '2', '02' and '2.0' are the same."""
+    if re.fullmatch(r"#[\w/]+[!?]|#+", text):  # a spreadsheet's error, such as #REF!
+        raise ValueError(text)
+    try:
+        return str(whole(0, 10**15)(text))
+    except ValueError:
+        return text
+
+
+def plain(value: object) -> str:
+    """A value as it is compared: '2', '2.0' and 2 are the same, and so are 'Left' and 'left'."""
+    text = str(value).strip().casefold()
+    try:
+        return label(text)
+    except ValueError:
+        return text
+
+
+def as_typed(value: object) -> str:
+    """A number, truth value or date as a cell of a text file would hold it. A missing value is empty."""
+    if isinstance(value, str):
+        return value
+    if isinstance(value, float) and not math.isnan(value):
+        return str(int(value)) if value.is_integer() else str(value)
+    return "" if pd.isna(value) is True else str(value)
+
+
+def one_of(table: pd.DataFrame, column: str, options: Sequence[str], *, optional: bool = False) -> pd.Series:
+    allowed = f"one of {', '.join(options)}"
+    return convert(table, column, lambda text: options[options.index(text)], allowed, optional=optional)

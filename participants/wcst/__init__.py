@@ -1,0 +1,1 @@
+"""The card-sorting task's columns, and how other labs' tables of it are imported."""
