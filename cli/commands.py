@@ -31,7 +31,7 @@ class _EachOptionOnce(TyperCommand):
 
 
 for command in (
-    *(analysing.demo, running.init, running.check, running.run, running.status, running.live, running.simulate),
+    *(analysing.demo, running.init, running.check, running.run, running.status, running.live, planning.simulate),
     *(analysing.score, analysing.analyze, analysing.cross_validate, planning.recover, planning.power),
     *(exchange.import_, exchange.export),
 ):

@@ -9,6 +9,42 @@ from ruleshift.cli.console import print_table, progress, warn
 from ruleshift.cli.options import Changes, Cluster, Jobs, Out, Seed, StudyFolder, parsed
 
 
+def simulate(
+    study: StudyFolder,
+    agent: Annotated[
+        str,
+        Option(
+            metavar="NAME",
+            help="WCST: wsls, ideal, a rival model, human, monkey. WPT: configural, rule, mixed. Both: random.",
+        ),
+    ],
+    participants: Annotated[int, Option(metavar="N", help="How many to add.")] = 1,
+    seed: Annotated[int | None, Option(metavar="S", help="In place of the study's seed.")] = None,
+    models: Annotated[
+        Path | None, Option(metavar="FILE", help="A models.json, in which NAME is a participant.")
+    ] = None,
+    changes: Changes = None,
+) -> None:
+    """Fill a study with simulated participants."""
+    from ruleshift.experiments import simulate
+
+    make_agent = None
+    if models or agent in ("human", "monkey"):
+        from ruleshift.analysis.iohmm.agent import model_agent
+
+        make_agent = model_agent(agent, models)
+    logs = simulate(
+        study,
+        agent,
+        participants,
+        seed,
+        changes=parsed(changes),
+        make_agent=make_agent,
+        progress=progress("Simulating"),
+    )
+    print(f"Sessions simulated: {len(logs)}, in {study / 'data'}")
+
+
 def recover(
     study: StudyFolder,
     out: Out = Path("ruleshift-recovery"),

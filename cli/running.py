@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from ruleshift.cli.console import print_table, progress, warn, when_input_closes, yield_the_processor
+from ruleshift.cli.console import print_table, warn, when_input_closes, yield_the_processor
 from ruleshift.cli.options import Changes, RigFile, StudyFolder, parsed
 
 
@@ -101,39 +101,3 @@ def live(
 
     pace = 10 if replay and speed is None else speed
     serve(path, port, participant=participant, replay=pace, models=models, since=since, stop=stop)
-
-
-def simulate(
-    study: StudyFolder,
-    agent: Annotated[
-        str,
-        Option(
-            metavar="NAME",
-            help="WCST: wsls, ideal, a rival model, human, monkey. WPT: configural, rule, mixed. Both: random.",
-        ),
-    ],
-    participants: Annotated[int, Option(metavar="N", help="How many to add.")] = 1,
-    seed: Annotated[int | None, Option(metavar="S", help="In place of the study's seed.")] = None,
-    models: Annotated[
-        Path | None, Option(metavar="FILE", help="A models.json, in which NAME is a participant.")
-    ] = None,
-    changes: Changes = None,
-) -> None:
-    """Fill a study with simulated participants."""
-    from ruleshift.experiments import simulate
-
-    make_agent = None
-    if models or agent in ("human", "monkey"):
-        from ruleshift.analysis.iohmm.agent import model_agent
-
-        make_agent = model_agent(agent, models)
-    logs = simulate(
-        study,
-        agent,
-        participants,
-        seed,
-        changes=parsed(changes),
-        make_agent=make_agent,
-        progress=progress("Simulating"),
-    )
-    print(f"Sessions simulated: {len(logs)}, in {study / 'data'}")

@@ -2,7 +2,6 @@
 
 import shutil
 from collections.abc import Callable, Iterable, Sequence
-from functools import partial
 from itertools import count, islice
 from os import PathLike
 from pathlib import Path
@@ -18,10 +17,8 @@ from ruleshift.experiments.screens import Screens
 from ruleshift.experiments.scripts import SCRIPTS
 from ruleshift.experiments.session import Rig, Session
 from ruleshift.experiments.study.folder import Changes, Study, load_study
-from ruleshift.experiments.wcst.agents import RandomCard, WinStayLoseShift
-from ruleshift.experiments.wcst.models import IDEAL, RIVALS, BayesianObserver
-from ruleshift.experiments.wpt.agents import Learner, RandomWeather
-from ruleshift.experiments.wpt.rules import STRATEGIES
+from ruleshift.experiments.wcst.agents import agents as wcst_agents
+from ruleshift.experiments.wpt.agents import agents as wpt_agents
 from ruleshift.experiments.wpt.settings import WptSettings
 from ruleshift.participants.declarations import save_scores
 from ruleshift.participants.registry.allocation import Entry
@@ -37,11 +34,7 @@ MakeAgent = Callable[[np.random.Generator], Agent]
 
 def agents(settings: Settings) -> dict[str, MakeAgent]:
     """The built-in agents that can play this study."""
-    if isinstance(settings, WptSettings):
-        learners = {name: partial(Learner, strategy=name, rate=settings.agents.rate) for name in STRATEGIES}
-        return {**learners, "random": RandomWeather}
-    rivals = {model.name: model.agent() for model in RIVALS}
-    return {"wsls": WinStayLoseShift, "random": RandomCard, "ideal": BayesianObserver.agent(**IDEAL), **rivals}
+    return dict(wpt_agents(settings) if isinstance(settings, WptSettings) else wcst_agents(settings))
 
 
 def simulate(
@@ -63,7 +56,7 @@ def simulate(
     settings, script = study.settings, SCRIPTS[study.task.name]
     if (make_agent := make_agent or agents(settings).get(agent)) is None:
         raise RuleshiftError(f"The agent is {agent!r}; for this study, expected one of {', '.join(agents(settings))}.")
-    if study.task.name not in make_agent(random_stream(settings.seed)).tasks:
+    if study.task.name not in (make_agent(random_stream(settings.seed)).tasks or [study.task.name]):
         raise RuleshiftError(f"The agent {agent!r} cannot play the {study.task.name.upper()}.")
     sessions = settings.sessions or 1
     if not 1 <= participants <= MAX_PARTICIPANTS:
@@ -109,5 +102,5 @@ def _play(study: Study, screens: Screens, entry: Entry, agent: str, make_agent: 
         rig = VirtualRig(player, hold_s)
         session = Session(study, Rig(rig, rig, {"timed_by": "simulation"}), entry, "simulated", script, agent=agent)
         session.play(screens)
-        logs[session.log.path] = player.declares
+        logs[session.log.path] = getattr(player, "declares", False)
     return logs

@@ -1,8 +1,7 @@
 """A fitted model, playing the task."""
 
 import math
-from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 from os import PathLike
 from types import SimpleNamespace
 from typing import Any, NamedTuple
@@ -17,9 +16,15 @@ from ruleshift.core.arrays import Floats
 from ruleshift.core.errors import RuleshiftError
 from ruleshift.core.wording import listing
 from ruleshift.experiments.agent import Agent
+from ruleshift.experiments.agent_table import AgentSpec
 from ruleshift.experiments.wcst.models import CardModel, CardModelAgent
 
-_HISTORY, _TRIALS, _NEXT = -3, -2, -1  # a feature's row of the state has its belief, then these
+__all__ = ["model_agent"]
+
+# The state has a row for each feature. The row holds the probability of each hidden state, and then these three.
+_HISTORY = -3  # the code of the feature's recent choices and rewards
+_TRIALS = -2  # how many trials have been played
+_NEXT = -1  # the probability that the feature is chosen next
 
 
 class Tables(NamedTuple):
@@ -34,23 +39,33 @@ class Tables(NamedTuple):
 
     @classmethod
     def of(cls, model: Model, coefficients: Floats | None = None) -> "Tables":
-        tables = model.initial, model.steps, np.zeros((0, 0)) if coefficients is None else coefficients
-        initial, steps, coefficients = (np.array(table, dtype=float, order="C") for table in tables)
-        return cls(initial, steps, model.lag, coefficients)
+        if coefficients is None:
+            coefficients = np.zeros((0, 0))
+        return cls(_for_numba(model.initial), _for_numba(model.steps), model.lag, _for_numba(coefficients))
+
+
+def _for_numba(table: Floats) -> Floats:
+    """A copy of one fixed type and layout, since numba would compile again for each other one."""
+    return np.array(table, dtype=float, order="C")
 
 
 class IohmmPlayer(CardModel):
-    """The IOHMM-GLM in the form of its rivals, so that the same code lets it play."""
+    """The IOHMM-GLM in the form of its rivals, so that the same code lets it play.
+
+    `p.steps` has a matrix for each symbol of `sequences.encode`: 2 (history + histories if first) + chosen.
+    """
 
     name = "iohmm"
 
     @staticmethod
     def start(p: Any, features: int) -> Any:
-        state = np.zeros((features, len(p.initial) + 3))
+        states = len(p.initial)
+        chosen_at_first = len(p.steps) // 2 + 1  # the symbol of a choice with no history
+        state = np.zeros((features, states + 3))
         for row in state:
-            for k in range(len(p.initial)):
+            for k in range(states):
                 row[k] = p.initial[k]
-            row[_NEXT] = p.steps[len(p.steps) // 2 + 1, 0].sum()
+            row[_NEXT] = p.steps[chosen_at_first, 0].sum()
         return state
 
     @staticmethod
@@ -67,35 +82,81 @@ class IohmmPlayer(CardModel):
     @staticmethod
     def learn(p: Any, state: Any, card: Any, rewarded: bool) -> None:
         """`Filter.update`, then `Filter.predict`."""
-        size, histories, joint = len(p.initial), len(p.steps) // 4, np.empty(len(p.initial))
+        states = len(p.initial)
+        histories = len(p.steps) // 4
+        joint = np.empty(states)
         for feature in range(len(state)):
-            chosen = int(feature == card[feature * len(card) // len(state)])
-            history, trials = int(state[feature, _HISTORY]), int(state[feature, _TRIALS])
+            dimension = feature * len(card) // len(state)
+            chosen = int(feature == card[dimension])
+            history = int(state[feature, _HISTORY])
+            trials = int(state[feature, _TRIALS])
+
+            # Update the belief with this trial. The first `lag` trials only make up the history.
             if trials >= p.lag:
-                symbol, total = 2 * (history + histories * (trials == p.lag)) + chosen, 0.0
-                for j in range(size):
+                first = histories if trials == p.lag else 0
+                symbol = 2 * (history + first) + chosen
+                total = 0.0
+                for j in range(states):
                     joint[j] = 0
-                    for i in range(size):
+                    for i in range(states):
                         joint[j] += state[feature, i] * p.steps[symbol, i, j]
                     total += joint[j]
-                for j in range(size):
+                for j in range(states):
                     state[feature, j] = joint[j] / total
+
+            # Predict whether the feature is chosen on the next trial.
             history = (4 * history + 2 * chosen + rewarded) % histories
-            symbol, chance = 2 * (history + histories * (trials < p.lag)) + 1, 0.0
-            for i in range(size):
-                for j in range(size):
+            first = histories if trials < p.lag else 0
+            symbol = 2 * (history + first) + 1
+            chance = 0.0
+            for i in range(states):
+                for j in range(states):
                     chance += state[feature, i] * p.steps[symbol, i, j]
-            state[feature, _HISTORY], state[feature, _TRIALS], state[feature, _NEXT] = history, trials + 1, chance
+
+            state[feature, _HISTORY] = history
+            state[feature, _TRIALS] = trials + 1
+            state[feature, _NEXT] = chance
 
 
-def stored_model(name: str, models: str | PathLike[str] | None = None) -> Model:
+def model_agent(name: str, models: str | PathLike[str] | None = None) -> AgentSpec:
+    """Let a fitted IOHMM-GLM play the card-sorting task.
+
+    ``simulate(study, name, models=models)`` does the same in one step. This lets the agent play under another name.
+
+    Parameters
+    ----------
+    name : str
+        A participant in `models`. Without that file, ``"human"`` or ``"monkey"``.
+    models : path-like, optional
+        A models.json, as `analyze` and `save_models` write it. By default, the built-in models.
+
+    Returns
+    -------
+    callable
+        What to pass to `simulate` as `make_agent`.
+    """
     stored = builtin_models() if models is None else load_models(models)
     if name not in stored:
         raise RuleshiftError(f"{models or 'ruleshift'} has no model for {name!r}; it has {listing(list(stored))}.")
-    return stored[name]
+    return _agent_of(name, stored[name])
 
 
-def model_agent(name: str, models: str | PathLike[str] | None = None) -> Callable[[np.random.Generator], Agent]:
-    """For `simulate(make_agent=...)`: a participant's model in a models.json, or the built-in human or monkey."""
-    player = SimpleNamespace(**{step: compiled(getattr(IohmmPlayer, step)) for step in ("start", "value", "learn")})
-    return partial(CardModelAgent, player, Tables.of(stored_model(name, models)))
+def fitted_agents(path: str | PathLike[str]) -> list[AgentSpec]:
+    """For the table of agents: one for each participant in a models.json."""
+    return [_agent_of(name, model) for name, model in load_models(path).items()]
+
+
+def _agent_of(name: str, model: Model) -> AgentSpec:
+    return AgentSpec(name, partial(_make_agent, Tables.of(model)), model=model)
+
+
+def _make_agent(tables: Tables, rng: np.random.Generator) -> Agent:
+    return CardModelAgent(_compiled_player(), tables, rng)
+
+
+@cache
+def _compiled_player() -> SimpleNamespace:
+    """`IohmmPlayer`'s functions loop over all features and states, which is too slow as plain Python."""
+    return SimpleNamespace(
+        start=compiled(IohmmPlayer.start), value=compiled(IohmmPlayer.value), learn=compiled(IohmmPlayer.learn)
+    )

@@ -1,34 +1,31 @@
 """Models of card choice that rival the IOHMM-GLM. They play as plain Python, and the analysis compiles them to fit."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from functools import partial
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar
 
 import numpy as np
 
-from ruleshift.core.errors import RuleshiftError
 from ruleshift.experiments.agent import Agent, figures
+from ruleshift.experiments.agent import Range as Range
+from ruleshift.experiments.agent_table import AgentSpec, parameter_values
 from ruleshift.stimuli.cards import FEATURES, Card
 from ruleshift.stimuli.scene import Scene
-
-
-class Range(NamedTuple):
-    """A parameter lies between `low` and `high`. Recovery draws it from `usual`, which is by default all of that."""
-
-    low: float
-    high: float
-    usual: tuple[float, float] | None = None
-
-    @property
-    def middle(self) -> float:
-        return sum(self.usual or self[:2]) / 2
 
 
 class CardModel:
     """A way of choosing cards. A subclass gives a name, its parameters and three functions that numba can compile.
 
-    In each, `p` is an array of the parameters in order, and a `card` is an array of its features' indices.
+    In each function, `p` is an array of the parameters in order, and a `card` is an array of its features' indices.
+    Features are numbered dimension by dimension.
+
+    Attributes
+    ----------
+    name : str
+        The model's name in tables, and as an agent.
+    parameters : dict of str to Range
+        The values that each parameter may take, in the order of `p`.
     """
 
     name: ClassVar[str]
@@ -36,33 +33,92 @@ class CardModel:
 
     @staticmethod
     def start(p: Any, features: int) -> Any:
-        """The state at the start of a session, as an array."""
+        """Make the state at the start of a session. By default it is an equal share for each feature.
+
+        Parameters
+        ----------
+        p : ndarray of float, shape (parameters,)
+            The parameters' values.
+        features : int
+            The number of features in the deck.
+
+        Returns
+        -------
+        ndarray of float
+            Whatever the model has to remember between trials.
+        """
         return np.full(features, 1 / features)
 
     @staticmethod
     def value(p: Any, state: Any, card: Any, place: int) -> float:
-        """The card at each `place` is chosen in proportion to exp(value)."""
+        """Rate one card. Each card is chosen in proportion to exp(value).
+
+        Parameters
+        ----------
+        p : ndarray of float, shape (parameters,)
+            The parameters' values.
+        state : ndarray of float
+            As `start` made it and `learn` changed it.
+        card : ndarray of int, shape (dimensions,)
+            The indices of the card's features.
+        place : int
+            Where the card lies, from 0.
+
+        Returns
+        -------
+        float
+            The logarithm of the card's chance, up to a constant.
+        """
         raise NotImplementedError
 
     @staticmethod
     def learn(p: Any, state: Any, card: Any, rewarded: bool) -> None:
-        """Change `state` in place, after choosing `card`. A trial without a choice changes nothing."""
+        """Change the state in place after a choice. A trial without a choice changes nothing.
+
+        Parameters
+        ----------
+        p : ndarray of float, shape (parameters,)
+            The parameters' values.
+        state : ndarray of float
+            The state before the feedback.
+        card : ndarray of int, shape (dimensions,)
+            The indices of the chosen card's features.
+        rewarded : bool
+            Whether the choice was correct.
+        """
         raise NotImplementedError
 
     @classmethod
     def vector(cls, **given: float) -> Any:
-        """`p`, from parameters by name. One that is not given is in the middle of its usual range."""
-        for name, value in given.items():
-            if name not in cls.parameters:
-                raise RuleshiftError(f"{cls.name} has no parameter {name!r}; it has {', '.join(cls.parameters)}.")
-            if not (limits := cls.parameters[name]).low <= value <= limits.high:
-                raise RuleshiftError(f"{name} of {cls.name} is {value:g}; expected {limits.low:g} to {limits.high:g}.")
-        return np.array([given.get(name, limits.middle) for name, limits in cls.parameters.items()], dtype=float)
+        """Make `p` from parameters by name.
+
+        Parameters
+        ----------
+        **given : float
+            The values. A parameter that is not given is in the middle of its usual range.
+
+        Returns
+        -------
+        ndarray of float, shape (parameters,)
+            The values, in the order of `parameters`.
+        """
+        return np.array(list(parameter_values(cls.name, cls.parameters, given).values()), dtype=float)
 
     @classmethod
-    def agent(cls, **given: float) -> Callable[[np.random.Generator], Agent]:
-        """For `simulate(make_agent=...)`."""
-        return partial(CardModelAgent, cls, cls.vector(**given))
+    def agent(cls, **given: float) -> AgentSpec:
+        """Let the model play the task.
+
+        Parameters
+        ----------
+        **given : float
+            The values. A parameter that is not given is in the middle of its usual range.
+
+        Returns
+        -------
+        callable
+            What to pass to `simulate` as `make_agent`.
+        """
+        return AgentSpec(cls.name, partial(_make_agent, cls), cls.parameters, model=cls).with_values(given)
 
 
 class LapsingWsls(CardModel):
@@ -80,17 +136,20 @@ class LapsingWsls(CardModel):
 
     @staticmethod
     def value(p: Any, state: Any, card: Any, place: int) -> float:
+        lapse = p[0]
         held = 0.0
         for feature in card:
             held += state[feature]
-        return math.log((1 - p[0]) * held + p[0] * len(card) / len(state) + 1e-300)
+        return math.log((1 - lapse) * held + lapse * len(card) / len(state) + 1e-300)
 
     @staticmethod
     def learn(p: Any, state: Any, card: Any, rewarded: bool) -> None:
-        by_lapse = p[0] * len(card) / len(state) + 1e-12
+        lapse, win_shift, lose_stay = p[0], p[1], p[2]
+        by_lapse = lapse * len(card) / len(state) + 1e-12
         for feature in card:
-            state[feature] *= (1 - p[0] + by_lapse) / by_lapse
-        leave, total = p[1] if rewarded else 1 - p[2], state.sum()
+            state[feature] *= (1 - lapse + by_lapse) / by_lapse
+        leave = win_shift if rewarded else 1 - lose_stay
+        total = state.sum()
         for feature in range(len(state)):
             held = state[feature] / total
             state[feature] = (1 - leave) * held + leave * (1 - held) / (len(state) - 1)
@@ -116,19 +175,22 @@ class FeatureRl(CardModel):
 
     @staticmethod
     def value(p: Any, state: Any, card: Any, place: int) -> float:
+        beta = p[2]
         worth = 0.0
         for feature in card:
             worth += state[feature]
-        return p[2] * worth
+        return beta * worth
 
     @staticmethod
     def learn(p: Any, state: Any, card: Any, rewarded: bool) -> None:
-        error = 1.0 * rewarded
+        rate, decay = p[0], p[1]
+        error = 1.0 if rewarded else 0.0
         for feature in card:
             error -= state[feature]
         for feature in range(len(state)):
-            chosen = feature == card[feature * len(card) // len(state)]
-            state[feature] += p[0] * error if chosen else -p[1] * state[feature]
+            dimension = feature * len(card) // len(state)
+            chosen = feature == card[dimension]
+            state[feature] += rate * error if chosen else -decay * state[feature]
 
 
 class BayesianObserver(CardModel):
@@ -142,19 +204,24 @@ class BayesianObserver(CardModel):
 
     @staticmethod
     def value(p: Any, state: Any, card: Any, place: int) -> float:
+        noise = p[1]
         correct = 0.0
         for feature in card:
             correct += state[feature]
-        return correct / max(p[1], 1e-9)
+        return correct / max(noise, 1e-9)
 
     @staticmethod
     def learn(p: Any, state: Any, card: Any, rewarded: bool) -> None:
+        switch_rate = p[0]
         for feature in range(len(state)):
-            state[feature] *= (feature == card[feature * len(card) // len(state)]) == rewarded
+            dimension = feature * len(card) // len(state)
+            chosen = feature == card[dimension]
+            likelihood = 1.0 if chosen == rewarded else 0.0  # of the feedback, if this feature is the rule
+            state[feature] *= likelihood
         total = state.sum()
         for feature in range(len(state)):
             belief = state[feature] / total
-            state[feature] = (1 - p[0]) * belief + p[0] * (1 - belief) / (len(state) - 1)
+            state[feature] = (1 - switch_rate) * belief + switch_rate * (1 - belief) / (len(state) - 1)
 
 
 RIVALS: tuple[type[CardModel], ...] = (LapsingWsls, FeatureRl, BayesianObserver)
@@ -162,18 +229,22 @@ IDEAL = {"switch_rate": 0.1, "noise": 0.0}  # about one switch a block, for an o
 
 
 class CardModelAgent(Agent):
+    """Plays a model's three functions in the real trial loop."""
+
     tasks = ("wcst",)
 
     def __init__(self, model: Any, p: Any, rng: np.random.Generator) -> None:
         super().__init__(rng)
-        self._model, self._p = model, p
+        self._model = model
+        self._p = p
 
     def begin(self, part: str) -> None:
         self._state = self._model.start(self._p, len(FEATURES))
 
     def decide(self, scene: Scene) -> int:
-        cards = np.array([[FEATURES.index(feature) for feature in card] for card in figures(scene, Card)])
+        cards = np.array([list(map(FEATURES.index, card)) for card in figures(scene, Card)])
         values = [self._model.value(self._p, self._state, card, place) for place, card in enumerate(cards)]
+        # The largest value, once Gumbel noise is added to each, is a draw from their softmax.
         choice = int(np.argmax(values + self.rng.gumbel(size=len(cards))))
         self._card = cards[choice]
         return choice
@@ -181,3 +252,7 @@ class CardModelAgent(Agent):
     def see(self, scene: Scene) -> None:
         if scene.name in ("correct", "incorrect"):
             self._model.learn(self._p, self._state, self._card, scene.name == "correct")
+
+
+def _make_agent(model: type[CardModel], rng: np.random.Generator, /, **values: float) -> Agent:
+    return CardModelAgent(model, model.vector(**values), rng)
