@@ -1,7 +1,6 @@
 """The dynamic logistic regression (DLR) models of Menghi & Penny: configural, rule and mixed learners."""
 
-from ruleshift.analysis.dlr.comparison import RunFit, fit_run
-from ruleshift.analysis.dlr.evidence import Fit, Prior
-from ruleshift.analysis.dlr.likelihood import loglik
+import lazy_loader
 
-__all__ = ["Fit", "Prior", "RunFit", "fit_run", "loglik"]
+# The public names are listed in __init__.pyi. Each is imported when it is first used.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -13,85 +13,134 @@ import numpy as np
 import pandas as pd
 
 from ruleshift.analysis.computing.compiled import compiled
+from ruleshift.analysis.dlr.models import MAX_WEIGHTS, NO_WEIGHT, Model, active_units, find_model
 from ruleshift.core.arrays import Bools, Floats, Ints
 from ruleshift.core.errors import RuleshiftError
-from ruleshift.experiments.wpt.rules import LEFT, PATTERNS, RIGHT, SIDES, STRATEGIES, pattern, units
+from ruleshift.experiments.wpt.rules import pattern
 from ruleshift.participants.reading.checking import WPT_RUN
 from ruleshift.participants.reading.dataframes import as_read
 
-LEARNERS = (*STRATEGIES, "elemental")
+_TRIALS_PER_LOG = 1000  # each factor of a product is at most 2, and 2 ** 1000 is still a finite float
 
 
-class Run(NamedTuple):
-    """The T answered trials of one run, as one model sees them. A missed trial teaches and tells nothing."""
+class Answers(NamedTuple):
+    """The T answered trials of one run. A missed trial teaches and tells nothing."""
 
-    units: Ints
-    """(T, active): where x is 1."""
+    complexity: str
+    patterns: Ints
     sun: Bools
     said_sun: Bools
 
 
-def active_units(model: str, task: str) -> Ints:
-    """(25, active): each pattern's weights. The elemental model has one for each shape on each side."""
-    if model not in LEARNERS:
-        raise RuleshiftError(f"The model is {model!r}; expected one of {', '.join(LEARNERS)}.")
-    return np.column_stack(
-        [LEFT - SIDES[0], RIGHT - SIDES[0] + len(SIDES)] if model == "elemental" else [units(model, task)]
-    )
+class Run(NamedTuple):
+    """The T answered trials of one run, as one model sees them."""
+
+    units: Ints
+    """(T, most weights of a pattern): the indices at which x is 1, filled up with `NO_WEIGHT`."""
+    sun: Bools
+    said_sun: Bools
 
 
-def encode(trials: pd.DataFrame, models: tuple[str, ...]) -> dict[str, Run]:
-    """One participant's trials of one task, for each model."""
+def read_answers(trials: pd.DataFrame) -> Answers:
+    """Check that the trials are one run, and keep those that were answered."""
+    trials = as_read(trials, "wpt")
     if any(len(trials[column].unique()) != 1 for column in WPT_RUN):
         raise RuleshiftError("A DLR model describes one run: one participant's trials of one task in one session.")
-    answered, task = trials["response"].notna().to_numpy(), trials["task"].iloc[0]
-    patterns = pattern(trials["left_sides"].to_numpy(), trials["right_sides"].to_numpy())[answered]
-    sun, said_sun = (trials[column].to_numpy()[answered] == "sun" for column in ("weather", "response"))
-    return {name: Run(active_units(name, task)[patterns], sun, said_sun) for name in models}
-
-
-def loglik(trials: pd.DataFrame, model: str, rate: float, noise: float = 1.0) -> float:
-    """The log-likelihood of one run's responses, in nats. With `noise`, `rate` is the separate variant's α."""
-    return float(
-        logliks(encode(as_read(trials, "wpt"), (model,))[model], np.array([rate], float), np.array([noise], float))[0]
+    answered = trials["response"].notna().to_numpy()
+    patterns = pattern(trials["left_sides"].to_numpy(), trials["right_sides"].to_numpy())
+    return Answers(
+        complexity=trials["task"].iloc[0],
+        patterns=patterns[answered],
+        sun=trials["weather"].to_numpy()[answered] == "sun",
+        said_sun=trials["response"].to_numpy()[answered] == "sun",
     )
+
+
+def encode(answers: Answers, units: Ints) -> Run:
+    """Replace each trial's pattern by its row in a model's table of `active_units`."""
+    return Run(units[answers.patterns], answers.sun, answers.said_sun)
+
+
+def loglik(trials: pd.DataFrame, model: str | Model, rate: float, noise: float = 1.0) -> float:
+    """Compute the log-likelihood of one run's responses at given parameters.
+
+    Parameters
+    ----------
+    trials : pandas.DataFrame
+        One run: one participant's trials of one complexity in one session. Missed trials are skipped.
+    model : {"configural", "rule", "mixed", "elemental"} or subclass of WeatherModel
+        The learning model.
+    rate : float
+        The learning rate α times the decision noise λ. If `noise` is given, it is α alone.
+    noise : float
+        The decision noise λ of the separate variant, in which λ acts on the response and not on learning.
+
+    Returns
+    -------
+    float
+        The log-likelihood of all answered trials, in nats.
+    """
+    answers = read_answers(trials)
+    run = encode(answers, active_units(find_model(model), answers.complexity))
+    return float(logliks(run, np.array([rate], float), np.array([noise], float))[0])
 
 
 def replay(run: Run, alpha: float, noise: float) -> tuple[Floats, Floats]:
-    """The log-odds of answering Sun before each trial (T,), and the weights after the last, times λ."""
-    log_odds, weights = np.empty((len(run.sun), 1)), np.zeros((PATTERNS, 1))
+    """Return the log-odds of answering Sun before each trial (T,), and the weights after the last, times λ."""
+    log_odds = np.empty((len(run.sun), 1))
+    weights = np.zeros((MAX_WEIGHTS, 1))
     learn(run, np.array([alpha], float), np.array([noise], float), weights, log_odds)
     return log_odds[:, 0], noise * weights[:, 0]
 
 
 @compiled
 def logliks(run: Run, alphas: Floats, noises: Floats) -> Floats:
-    """The log-likelihood at each of N pairs of parameters."""
-    return learn(run, alphas, noises, np.zeros((PATTERNS, len(alphas))), np.empty((0, 0)))
+    """Return the log-likelihood at each of N pairs of parameters."""
+    size = run.units.max() + 1 if len(run.units) else 0
+    return learn(run, alphas, noises, np.zeros((size, len(alphas))), np.empty((0, 0)))
 
 
 @compiled
 def learn(run: Run, alphas: Floats, noises: Floats, weights: Floats, log_odds: Floats) -> Floats:
-    """`logliks`, from `weights` (25, N), which it updates. Unless that is empty, it fills `log_odds` (T, N)."""
-    totals, products = np.zeros(len(alphas)), np.ones(len(alphas))
+    """Go through the trials at N pairs of parameters at once, and return each pair's log-likelihood.
+
+    It starts from `weights` (weights, N), and updates them in place. It fills `log_odds` (T, N), unless that is empty.
+    """
+    totals = np.zeros(len(alphas))
+    products = np.ones(len(alphas))
     for t in range(len(run.sun)):
-        first, last, sun, said_sun = run.units[t, 0], run.units[t, -1], run.sun[t], run.said_sun[t]
+        sun = run.sun[t]
+        said_sun = run.said_sun[t]
+        first = run.units[t, 0]
+        used = run.units.shape[1]
+        while run.units[t, used - 1] == NO_WEIGHT:
+            used -= 1
+
         for n in range(len(alphas)):
-            value = weights[first, n] + (weights[last, n] if last != first else 0.0)
-            against = np.exp(-abs(value))  # the odds against the favoured weather
-            change = alphas[n] * (sun - (1.0 if value > 0 else against) / (1 + against))
+            # Predict the weather.
+            value = weights[first, n]
+            for other in range(1, used):
+                value += weights[run.units[t, other], n]
+            odds_against = np.exp(-abs(value))  # against the favoured weather, so that exp cannot overflow
+            p_sun = (1.0 if value > 0 else odds_against) / (1 + odds_against)
+
+            # Learn from the weather.
+            change = alphas[n] * (sun - p_sun)
             weights[first, n] += change
-            if last != first:
-                weights[last, n] += change
+            for other in range(1, used):
+                weights[run.units[t, other], n] += change
+
+            # Score the response. Its probability is exp(-|value| if it was not favoured) / (1 + odds_against).
             if noises[n] != 1:
                 value *= noises[n]
-                against = np.exp(-abs(value))
+                odds_against = np.exp(-abs(value))
             if len(log_odds):
                 log_odds[t, n] = value
-            # The response's probability is exp(-|value| if unfavoured) / (1 + against). One log serves many trials.
             totals[n] -= max(-value if said_sun else value, 0.0)
-            products[n] *= 1 + against
-        if t % 1000 == 999 or t == len(run.sun) - 1:
+            products[n] *= 1 + odds_against
+
+        # Logarithms are slow, so one is taken of the product of many trials' denominators.
+        if (t + 1) % _TRIALS_PER_LOG == 0 or t == len(run.sun) - 1:
             for n in range(len(alphas)):
                 totals[n] -= np.log(products[n])
                 products[n] = 1

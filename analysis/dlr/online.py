@@ -3,9 +3,11 @@
 import numpy as np
 from scipy.special import expit, logsumexp, softmax
 
-from ruleshift.analysis.dlr.comparison import DEFAULT_PRIOR, Verdict, entropy_bits, guessing
-from ruleshift.analysis.dlr.evidence import Fit, Prior, log_prior_of_shares
-from ruleshift.analysis.dlr.likelihood import Run, active_units, learn
+from ruleshift.analysis.dlr.comparison import Verdict, entropy_bits, guessing
+from ruleshift.analysis.dlr.evidence import Fit
+from ruleshift.analysis.dlr.likelihood import Run, learn
+from ruleshift.analysis.dlr.models import active_units
+from ruleshift.analysis.dlr.prior import DEFAULT_PRIOR, Prior, log_prior_of_shares
 from ruleshift.core.arrays import Floats
 from ruleshift.experiments.wpt.rules import PATTERNS, STRATEGIES, pattern
 
@@ -17,21 +19,24 @@ class Posterior:
     evidence of `fit_run` for the trials so far.
     """
 
-    def __init__(self, task: str, prior: Prior = DEFAULT_PRIOR) -> None:
+    def __init__(self, complexity: str, prior: Prior = DEFAULT_PRIOR) -> None:
         shares, log_prior = log_prior_of_shares(prior)
-        self._rates, self._ones = prior.max_noise * expit(shares), np.ones(len(shares))
-        self._units = {name: active_units(name, task) for name in STRATEGIES}
+        self._rates = prior.max_noise * expit(shares)
+        self._noises = np.ones(len(shares))
+        self._units = {name: active_units(name, complexity) for name in STRATEGIES}
         self._weights = {name: np.zeros((PATTERNS, len(shares))) for name in STRATEGIES}
         self._log_joint = {name: log_prior - logsumexp(log_prior) for name in STRATEGIES}
-        self._answers = np.zeros(2, dtype=int)
+        self._sun_and_rain = np.zeros(2, dtype=int)  # how often each was answered
 
     def update(self, left_sides: int, right_sides: int, weather: str, response: str) -> None:
         """Take in an answered trial."""
-        outcomes = np.array([weather == "sun"]), np.array([response == "sun"])
+        patterns = [pattern(left_sides, right_sides)]
+        sun = np.array([weather == "sun"])
+        said_sun = np.array([response == "sun"])
         for name, units in self._units.items():
-            trial = Run(units[[pattern(left_sides, right_sides)]], *outcomes)
-            self._log_joint[name] += learn(trial, self._rates, self._ones, self._weights[name], np.empty((0, 0)))
-        self._answers[int(response != "sun")] += 1
+            trial = Run(units[patterns], sun, said_sun)
+            self._log_joint[name] += learn(trial, self._rates, self._noises, self._weights[name], np.empty((0, 0)))
+        self._sun_and_rain[0 if response == "sun" else 1] += 1
 
     @property
     def log_evidence(self) -> Floats:
@@ -40,6 +45,7 @@ class Posterior:
 
     @property
     def probabilities(self) -> Floats:
+        """(3,), in the order of `STRATEGIES`."""
         return softmax(self.log_evidence)
 
     @property
@@ -48,9 +54,11 @@ class Posterior:
 
     @property
     def verdict(self) -> Verdict:
-        learners = {name: Fit(np.nan, value) for name, value in zip(STRATEGIES, self.log_evidence, strict=True)}
-        return Verdict(learners | guessing(self._answers))
+        evidences = zip(STRATEGIES, self.log_evidence, strict=True)
+        learners = {name: Fit(loglik=np.nan, log_evidence=evidence) for name, evidence in evidences}
+        return Verdict(learners | guessing(self._sun_and_rain))
 
     def learned_map(self, model: str) -> Floats:
         """(25,): the model's probability of answering Sun to each pattern next."""
-        return expit(self._weights[model][self._units[model][:, 0]]) @ softmax(self._log_joint[model])
+        unit_of_pattern = self._units[model][:, 0]  # each of the three strategies uses one weight a pattern
+        return expit(self._weights[model][unit_of_pattern]) @ softmax(self._log_joint[model])

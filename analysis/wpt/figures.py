@@ -11,7 +11,7 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
 from ruleshift.analysis import wpt
-from ruleshift.analysis.dlr.likelihood import LEARNERS
+from ruleshift.analysis.dlr.models import BUILT_IN as LEARNERS
 from ruleshift.analysis.figures.style import PALETTE, WIDTH_IN, points_and_means, styled
 from ruleshift.analysis.wpt.results import SCHEDULES, TASKS
 from ruleshift.participants.reading.checking import WPT_RUN

@@ -1,14 +1,16 @@
 """Scoring and fitting each run: what every analysis of the weather task starts from."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
-from ruleshift.analysis.dlr.comparison import DEFAULT_PRIOR, RunFit, fit_run
-from ruleshift.analysis.dlr.evidence import Prior
+from ruleshift.analysis.dlr.comparison import RunFit, fit_answers
+from ruleshift.analysis.dlr.likelihood import read_answers
+from ruleshift.analysis.dlr.models import Model, with_models
+from ruleshift.analysis.dlr.prior import DEFAULT_PRIOR, Prior
 from ruleshift.analysis.interfaces.results import Tables
 from ruleshift.analysis.stats.differences import Differences
 from ruleshift.analysis.stats.groups import group_labels, ungrouped, ungrouped_note
@@ -127,15 +129,17 @@ def analyze_wpt(
     *,
     elemental: bool = False,
     separate: bool = False,
+    models: Iterable[Model] = (),
     progress: Progress = silent,
 ) -> WptResults:
     """Fit the models to each run (one participant's trials of one task), with the options of `dlr.fit_run`."""
+    learners = with_models(models, elemental)
     table, notes = read_task(trials, "wpt")
     table = table.assign(weather_map=with_unnamed_maps(table))
     runs = table[[*WPT_RUN, "trial", "left_sides", "right_sides", "weather", "response", "file", "row"]].groupby(
         WPT_RUN, sort=False
     )
     fits = {
-        key: fit_run(own, prior, elemental=elemental, separate=separate) for key, own in progress("Fitting")(list(runs))
+        key: fit_answers(read_answers(own), learners, prior, separate) for key, own in progress("Fitting")(list(runs))
     }
     return WptResults(table, fits, prior, separate, notes)
