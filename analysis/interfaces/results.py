@@ -1,15 +1,37 @@
-"""What both tasks' results share: each analysis is computed once."""
+"""What the results of every task share: who was in which group, and each table and measure, computed once."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cached_property
-from typing import Any
+from html import escape
+from typing import Any, ClassVar
 
+import numpy as np
 import pandas as pd
+
+from ruleshift.analysis.interfaces.measure import Cell, Measure
+from ruleshift.analysis.stats.differences import Differences
+from ruleshift.analysis.stats.groups import group_labels, ungrouped
+from ruleshift.core.errors import RuleshiftError
+from ruleshift.core.wording import count, listing
+
+VALUE_COLUMNS = ["value", "low", "high"]
+_ROWS_IN_A_NOTEBOOK = 12
 
 
 class Tables:
     def table(self, analysis: Callable[[Any], pd.DataFrame]) -> pd.DataFrame:
-        """`analysis(self)`, computed once however many tests and figures use it."""
+        """Return the table of an analysis, which is computed once however many tests and figures use it.
+
+        Parameters
+        ----------
+        analysis : callable
+            A function of these results.
+
+        Returns
+        -------
+        pandas.DataFrame
+            What the function returns.
+        """
         if analysis not in self._tables:
             self._tables[analysis] = analysis(self)
         return self._tables[analysis]
@@ -17,3 +39,174 @@ class Tables:
     @cached_property
     def _tables(self) -> dict[Callable[[Any], pd.DataFrame], pd.DataFrame]:
         return {}
+
+
+class Results(Tables):
+    """One task's trials, ready to be measured. A task with models keeps its fits in a subclass.
+
+    A subclass that is a dataclass passes ``repr=False``, and has the four parameters as fields or class attributes.
+    One with several conditions for a participant sets ``condition_keys`` and ``within``, and overrides
+    ``conditions``.
+
+    Parameters
+    ----------
+    task : str
+        The task's name.
+    trials : pandas.DataFrame
+        Its table from `read_trials`.
+    seed : int
+        Fixes every resampling.
+    reading_notes : sequence of str
+        What was left out in reading, and why.
+
+    Attributes
+    ----------
+    condition_keys : tuple of str
+        The columns of the trials that together name one participant in one condition.
+    within : tuple of str
+        The factors at each level of which groups are compared separately.
+    """
+
+    condition_keys: ClassVar[tuple[str, ...]] = ("participant",)
+    within: ClassVar[tuple[str, ...]] = ()
+
+    def __init__(self, task: str, trials: pd.DataFrame, seed: int = 0, reading_notes: Sequence[str] = ()) -> None:
+        self.task = task
+        self.trials = trials
+        self.seed = seed
+        self.reading_notes = reading_notes
+
+    @cached_property
+    def conditions(self) -> pd.DataFrame:
+        """A row for each participant and condition: ``participant``, ``group`` and any further factors."""
+        first_trials = self.trials.drop_duplicates("participant").reset_index(drop=True)
+        return first_trials[["participant"]].assign(group=group_labels(first_trials))
+
+    @property
+    def groups(self) -> list[str]:
+        """The groups' labels, in the order in which they are first met."""
+        return list(self.conditions["group"].unique())
+
+    @cached_property
+    def ungrouped(self) -> set[str]:
+        """The labels of those who have no value in the column that was asked for. They are compared with no one."""
+        return ungrouped(self.trials.drop_duplicates(list(self.condition_keys)), self.conditions["group"])
+
+    @cached_property
+    def differences(self) -> Differences:
+        """The settings in which the sessions differ."""
+        sessions = self.trials.drop_duplicates(["participant", "session"]).reset_index(drop=True)
+        groups = self.conditions.groupby("participant")["group"].first()
+        return Differences(sessions.assign(group=sessions["participant"].map(groups)))
+
+    def values(self, measure: Measure) -> pd.DataFrame:
+        """Return a measure's values.
+
+        Parameters
+        ----------
+        measure : Measure
+            The measure.
+
+        Returns
+        -------
+        pandas.DataFrame
+            The rows and columns of ``conditions``, and ``value``, ``low`` and ``high``. The value is NaN where
+            there is none, and so are the ends of its 95% interval.
+        """
+        known, values = self._values.get(measure.id, (None, None))
+        if known is measure:
+            return values
+        if isinstance(measure.score, Cell):
+            numbers = self._read(measure.score)
+        else:
+            numbers = self._compute(measure.id, measure.score)
+        values = pd.concat([self.conditions, pd.DataFrame(numbers, self.conditions.index, VALUE_COLUMNS)], axis=1)
+        self._values[measure.id] = (measure, values)
+        return values
+
+    def counted_values(self, measure: Measure) -> pd.DataFrame:
+        """Return the values that tests and figures use: one for each participant at each level of ``within``.
+
+        Parameters
+        ----------
+        measure : Measure
+            The measure.
+
+        Returns
+        -------
+        pandas.DataFrame
+            The rows of `values` that count and have a value. A task whose participants can repeat a condition
+            overrides this to choose among the repeats.
+        """
+        values = self.values(measure)
+        return values[values["value"].notna()]
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__}: {self._summary()}>"
+
+    def _repr_html_(self) -> str:
+        overview = self._overview().to_html(index=False, max_rows=_ROWS_IN_A_NOTEBOOK, na_rep="", border=0)
+        return f"<p><b>{escape(type(self).__name__)}</b>: {escape(self._summary())}</p>{overview}"
+
+    def _summary(self) -> str:
+        participants = count(self.conditions["participant"].nunique(), "participant")
+        groups = listing([repr(group) for group in self.groups], most=3)
+        return f"{count(len(self.trials), 'trial')} of {participants} in {groups}"
+
+    def _overview(self) -> pd.DataFrame:
+        """The table that a notebook shows."""
+        return self.conditions
+
+    @cached_property
+    def _values(self) -> dict[str, tuple[Measure, pd.DataFrame]]:
+        return {}
+
+    @cached_property
+    def _place_of_condition(self) -> dict[tuple[Any, ...], int]:
+        keys = self.conditions[list(self.condition_keys)].itertuples(index=False, name=None)
+        return {key: place for place, key in enumerate(keys)}
+
+    def _no_values(self) -> Any:
+        return np.full((len(self.conditions), len(VALUE_COLUMNS)), np.nan)
+
+    def _read(self, cell: Cell) -> Any:
+        """The value and its interval for each condition, from the table of an analysis."""
+        numbers = self._no_values()
+        table = self.table(cell.analysis)
+        if table.empty:
+            return numbers
+        matches = np.ones(len(table), dtype=bool)
+        for column, level in cell.where.items():
+            is_level = table[column].isna() if level is None else table[column] == level
+            matches &= is_level.to_numpy(bool, na_value=False)
+        keys = zip(*(table[key].to_numpy()[matches] for key in self.condition_keys), strict=True)
+        places = [self._place_of_condition[key] for key in keys]
+        if len(set(places)) < len(places):
+            raise ValueError(f"{cell} matches several rows for one participant and condition.")
+        for index, column in enumerate([cell.column, *(cell.interval or ())]):
+            numbers[places, index] = table[column].to_numpy(float, na_value=np.nan)[matches]
+        return numbers
+
+    def _compute(self, measure_id: str, score: Callable[[pd.DataFrame], float]) -> Any:
+        """The value for each condition, from a function of its trials. It has no interval."""
+        numbers = self._no_values()
+        for key, trials in self.trials.groupby(list(self.condition_keys), sort=False, observed=True):
+            whom = ", ".join(f"{column} {level}" for column, level in zip(self.condition_keys, key, strict=True))
+            try:
+                result = score(trials.reset_index(drop=True))
+            except Exception as error:  # A lab's own function can fail in any way.
+                raise RuleshiftError(f"The measure {measure_id} failed for {whom}: {error!r}") from error
+            numbers[self._place_of_condition[key], 0] = _as_number(result, f"The measure {measure_id}", whom)
+        return numbers
+
+
+def _as_number(result: object, subject: str, whom: str) -> float:
+    if result is pd.NA:
+        return np.nan
+    if not isinstance(result, int | float | np.integer | np.floating | np.bool_):
+        returned = "None" if result is None else f"a {type(result).__name__}"
+    elif np.isinf(result):
+        returned = "infinity"
+    else:
+        return float(result)
+    raise RuleshiftError(f"{subject} returned {returned} for {whom}; expected one number, or NaN where there is none.")
