@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Sequence
-from functools import cache
+from functools import cache, partial
 from itertools import product
 from typing import Any, ClassVar
 
@@ -62,7 +62,7 @@ class WeatherModel:
         raise NotImplementedError
 
     @classmethod
-    def agent(cls, rate: float = 0.5) -> Callable[..., Agent]:
+    def agent(cls, rate: float = 1.0) -> Callable[..., Agent]:
         """Make a simulated participant who learns as this model does.
 
         Parameters
@@ -75,7 +75,11 @@ class WeatherModel:
         callable
             The `make_agent` of :func:`ruleshift.experiments.simulate`.
         """
-        raise NotImplementedError
+        # The agents are imported here because they load the task's settings, which fitting does not need.
+        from ruleshift.experiments.wpt.agents import learner
+
+        check_model(cls)
+        return learner(cls.name, partial(active_units, cls), rate, model=cls)
 
 
 class Configural(WeatherModel):

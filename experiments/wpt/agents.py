@@ -17,7 +17,10 @@ from ruleshift.stimuli.scene import Scene
 from ruleshift.stimuli.shapes import Cue, Weather
 
 UnitsOf = Callable[[str], npt.ArrayLike]
-"""From a complexity to the weights that each pattern uses, as whole numbers of shape (25,) or (25, active)."""
+"""From a complexity to the weights that each pattern uses, as whole numbers of shape (25,) or (25, active).
+
+A negative number fills the row of a pattern that uses fewer weights than another.
+"""
 
 
 class RandomWeather(Agent):
@@ -48,7 +51,7 @@ class Learner(Agent):
         self._in_practice = part == "practice"
         if not self._in_practice:
             active = np.reshape(self.units_of(part), (PATTERNS, -1))
-            self._units_by_pattern = active.tolist()
+            self._units_by_pattern = [row[row >= 0].tolist() for row in active]
             self._weights = [0.0] * (active.max() + 1)
 
     def decide(self, scene: Scene) -> int:
@@ -87,7 +90,7 @@ class WeatherAgents(AgentTable):
     def from_model(self, model: Any) -> AgentSpec:
         if not all(hasattr(model, part) for part in ("name", "units", "agent")):
             raise RuleshiftError(f"{model!r} is not a model of the weather task. Give the class itself.")
-        return AgentSpec.of(model.name, learner(model.name, model.units, self._rate, model=model))
+        return AgentSpec.of(model.name, model.agent(rate=self._rate))
 
 
 def agents(settings: WptSettings) -> AgentTable:
