@@ -10,12 +10,12 @@ from os import PathLike
 from pathlib import Path
 
 from ruleshift.core.errors import RuleshiftError
-from ruleshift.experiments.provenance import check_same_kind
 from ruleshift.experiments.rig import dialog
 from ruleshift.experiments.rig.checks import Finding
 from ruleshift.experiments.rig.opening import need_psychopy, open_rig
 from ruleshift.experiments.scripts import SCRIPTS
 from ruleshift.experiments.session import Script, Session
+from ruleshift.experiments.session.provenance import check_same_kind, describe_script
 from ruleshift.experiments.study.folder import Changes, Study, load_study
 from ruleshift.experiments.study.status import counted_sessions
 from ruleshift.participants.registry.allocation import Entry
@@ -82,7 +82,7 @@ def run(
         _refuse_at_the_cap(study, name)
         script = script or SCRIPTS[study.task.name]
         if resumed:
-            check_same_kind(read_record(resumed), script.describe())
+            check_same_kind(read_record(resumed), describe_script(script, study.task.name))
         need_psychopy()
         if study.settings.uses_gaze if live is None else live:
             stack.enter_context(_live_page(study, name))

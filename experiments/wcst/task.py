@@ -19,9 +19,15 @@ class CardSorting(Task):
     settings = WcstSettings
     protocols = tuple(PROTOCOLS.values())
 
+    def agents(self, settings: WcstSettings) -> Mapping[str, Any]:
+        from ruleshift.experiments.wcst.agents import agents  # a real session has no need to import them
+
+        return agents(settings)
+
     def describe(self, settings: Mapping[str, Any]) -> str:
         timing = settings["timing"]
-        look, criterion = settings["look"], settings["criterion"]
+        look = settings["look"]
+        criterion = settings["criterion"]
         timeout = f" ({timing['timeout_s']:g} s after an error)" if timing["timeout_s"] else ""
         return (
             f"A session had up to {settings['trials']} trials, after {settings['practice_trials']} of practice. Four "

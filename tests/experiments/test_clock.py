@@ -10,9 +10,10 @@ import pandas as pd
 import pytest
 
 from ruleshift.analysis.report.quality import quality_notes
-from ruleshift.experiments import clock, init_study
+from ruleshift.experiments import init_study
 from ruleshift.experiments.devices.codes import CODES
 from ruleshift.experiments.devices.virtual import VirtualRig
+from ruleshift.experiments.session import clock
 from ruleshift.participants.sessions.records import beside
 from ruleshift.stimuli.steady_clock import SteadyClock
 

@@ -24,35 +24,46 @@ class Zero(NamedTuple):
 
 
 def describe_clock(display: Display) -> dict[str, Any]:
-    """For the record of a new session."""
+    """What the record of a new session says about its clock."""
     zero = _find_zero(display)
     moment = datetime.fromtimestamp(zero.calendar_s).astimezone()
-    return {"clock_zero": moment.isoformat(timespec="microseconds"), "clock": _anchor(zero)}
+    return {"clock_zero": moment.isoformat(timespec="microseconds"), "clock": _for_the_record(zero)}
 
 
 def continue_clock(display: Display, record: Record, latest_logged_s: float) -> None:
     """Set the display's clock to what it would read had the session never stopped, and record by what means."""
-    zero, earlier = _find_zero(display), record.get("clock", {})
-    lag_s, means = zero.calendar_s - earlier.get("calendar_s", clock_zero(record).timestamp()), "calendar"
-    if earlier.get("computer") == platform.node():
-        counted_s = zero.counter_s - earlier["counter_s"]
-        if abs(counted_s - lag_s) < _AGREEMENT_S:
-            lag_s, means = counted_s, "counter"
+    lag_s, means = _lag_behind(record, _find_zero(display))
     if display.time_s() + lag_s <= latest_logged_s:  # the calendar was set back, and times must not repeat
-        lag_s, means = latest_logged_s + 1 - display.time_s(), "log"
+        lag_s = latest_logged_s + 1 - display.time_s()
+        means = "log"
     display.move_clock(lag_s)
-    record["clock"] = _anchor(_find_zero(display))
+    record["clock"] = _for_the_record(_find_zero(display))
     record["resumed"][-1]["clock_by"] = means
 
 
-def _anchor(zero: Zero) -> dict[str, Any]:
+def _lag_behind(record: Record, zero: Zero) -> tuple[float, str]:
+    """How much later the new display's clock started than the recorded session's, and which clock says so."""
+    earlier = record.get("clock", {})
+    by_calendar_s = zero.calendar_s - earlier.get("calendar_s", clock_zero(record).timestamp())
+    if earlier.get("computer") == platform.node():
+        by_counter_s = zero.counter_s - earlier["counter_s"]
+        if abs(by_counter_s - by_calendar_s) < _AGREEMENT_S:
+            return by_counter_s, "counter"
+    return by_calendar_s, "calendar"
+
+
+def _for_the_record(zero: Zero) -> dict[str, Any]:
     return {"computer": platform.node(), **zero._asdict()}
 
 
 def _find_zero(display: Display) -> Zero:
-    """From the quickest of several readings, since the process can be interrupted during one."""
+    """Take the quickest of several readings, since the process can be interrupted during one."""
     readings = []
     for _ in range(_READINGS):
-        counter_s, calendar_s, session_s = time.perf_counter(), time.time(), display.time_s()
-        readings.append((time.perf_counter() - counter_s, Zero(counter_s - session_s, calendar_s - session_s)))
-    return min(readings)[1]
+        counter_s = time.perf_counter()
+        calendar_s = time.time()
+        session_s = display.time_s()
+        took_s = time.perf_counter() - counter_s
+        readings.append((took_s, Zero(counter_s - session_s, calendar_s - session_s)))
+    _, zero = min(readings)
+    return zero
