@@ -21,12 +21,20 @@ YES = frozenset(_YES.casefold().split())
 NO = frozenset(_NO.casefold().split())
 
 
-def refuse(table: pd.DataFrame, bad: npt.ArrayLike, problem: Callable[[Any], str]) -> None:
-    """Raise for the first row of `table` that is `bad`. The table has the columns `file` and `row`."""
+class ColumnError(RuleshiftError):
+    """A table has a wrong value. `columns` names the columns that the message is about."""
+
+    def __init__(self, message: str, columns: Sequence[str] = ()) -> None:
+        super().__init__(message)
+        self.columns = tuple(columns)
+
+
+def refuse(table: pd.DataFrame, bad: npt.ArrayLike, problem: Callable[[Any], str], columns: Sequence[str] = ()) -> None:
+    """Raise for the first row of `table` that is `bad` in these `columns`. The table has `file` and `row` too."""
     if len(rows := np.flatnonzero(bad)):
         row = table.iloc[rows[0]]
         more = f" ({len(rows) - 1} more rows are like it.)" if len(rows) > 1 else ""
-        raise RuleshiftError(f"{row['file']}, row {row['row']}: {problem(row)}{more}")
+        raise ColumnError(f"{row['file']}, row {row['row']}: {problem(row)}{more}", columns)
 
 
 def convert(
@@ -55,7 +63,7 @@ def convert(
         found = repr(row[column]) if isinstance(row.get(column), str) and row[column].strip() else "empty"
         return f"{column} is {found}; expected {allowed}."
 
-    refuse(table, bad[codes], problem)
+    refuse(table, bad[codes], problem, [column])
     return pd.Series(values[codes], index=table.index, dtype=object)
 
 
