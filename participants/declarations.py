@@ -12,7 +12,7 @@ from filelock import FileLock
 
 from ruleshift.core.errors import RuleshiftError
 from ruleshift.participants.reading.gate import Gate
-from ruleshift.participants.sessions.records import SESSION_NAME, Record, is_study, read_record
+from ruleshift.participants.sessions.records import Record, is_study, read_record, session_name
 from ruleshift.participants.sessions.rescue import take_back
 from ruleshift.participants.storage.durable import replace_file
 from ruleshift.participants.storage.editing import SharedTable
@@ -136,8 +136,8 @@ def _rows(table: SharedTable) -> pd.DataFrame:
 
 
 def _record(study: Path, log: str) -> Record:
-    name = SESSION_NAME.fullmatch(log)
-    return read_record(study / "data" / name["participant"] / f"{log}.csv") if name else {}
+    name = session_name(study / f"{log}.csv")
+    return read_record(study / "data" / name.participant / f"{log}.csv") if name else {}
 
 
 def _reply(record: Record, task: str) -> str:

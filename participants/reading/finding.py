@@ -11,7 +11,7 @@ from ruleshift.core.wording import listing
 from ruleshift.participants.declarations import scores_file
 from ruleshift.participants.outputs import results_in
 from ruleshift.participants.registry.participants_csv import is_registry
-from ruleshift.participants.sessions.records import SESSION_NAME, is_bids, is_study
+from ruleshift.participants.sessions.records import is_bids, is_study, session_name
 
 TABLES = (".csv", ".tsv", ".txt", ".xlsx")
 MAX_FILES = 500_000
@@ -71,5 +71,5 @@ def _is_among_sessions(path: Path) -> bool:
 
 
 def _is_side_file(path: Path) -> bool:
-    match = SESSION_NAME.match(path.name)
-    return bool(match and (path.name[match.end() :] in _SIDE_FILES or path.suffix.lower() in (".edf", ".bak")))
+    name = session_name(path)
+    return bool(name and (name.ending in _SIDE_FILES or path.suffix.lower() in (".edf", ".bak")))

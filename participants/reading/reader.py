@@ -20,9 +20,9 @@ from ruleshift.participants.reading.other_designs import refuse_other_designs
 from ruleshift.participants.reading.trial_files import Table, read_tables
 from ruleshift.participants.schema import SCHEMAS
 from ruleshift.participants.sessions.records import (
-    SESSION_NAME,
     Record,
     enclosing_folders,
+    is_log,
     is_study,
     named_session,
     read_record,
@@ -146,7 +146,7 @@ class _Reader:
             try:
                 yield from map(self._used_columns, read_tables(path, record, self._notes, whole_copies[path]))
             except spreadsheets.NotATableError as error:
-                if path == given or (path.suffix == ".csv" and SESSION_NAME.fullmatch(path.stem)):
+                if path == given or is_log(path):
                     raise
                 self._notes.append(f"Not read: {error}")
 

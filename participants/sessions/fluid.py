@@ -14,7 +14,7 @@ from pathlib import Path
 
 from ruleshift.core.errors import RuleshiftError
 from ruleshift.participants.sessions.reading_back import Row, read_rows
-from ruleshift.participants.sessions.records import SESSION_NAME, Record, beside, clock_zero, read_record
+from ruleshift.participants.sessions.records import Record, beside, clock_zero, is_log, read_record
 from ruleshift.participants.storage.parsing import number
 
 # These actions all have ml as their value.
@@ -109,7 +109,7 @@ def account_of_today(folder: Path) -> Account:
     midnight = datetime.combine(date.today(), time()).timestamp()
     today = Account()
     for log in folder.glob("*.csv"):
-        if SESSION_NAME.fullmatch(log.stem):  # a copy has a longer name
+        if is_log(log):
             try:
                 part = _account_since(log, midnight)
             except (ValueError, KeyError) as error:
