@@ -10,9 +10,10 @@ import numpy as np
 import pandas as pd
 
 from ruleshift.core.wording import listing
-from ruleshift.participants.reading.checking import is_ours, tidy_wcst, tidy_wpt
+from ruleshift.participants.reading.checking import is_ours
 from ruleshift.participants.reading.repeats import refuse_repeats
 from ruleshift.participants.reading.trial_files import NO_CELLS, Table
+from ruleshift.participants.schema import SCHEMAS
 from ruleshift.participants.sessions.ids import likeness
 from ruleshift.participants.sessions.settings_met import VARIED, varied_settings
 from ruleshift.participants.storage.parsing import convert
@@ -74,7 +75,7 @@ def main_trials(cells: pd.DataFrame, task: str, notes: list[str]) -> pd.DataFram
 def checked(cells: pd.DataFrame, task: str, notes: list[str], extra: pd.DataFrame) -> pd.DataFrame:
     """The trial table for these main trials, with the `extra` columns as they are."""
     carried = cells.filter(["given_id", VARIED]).join(extra)
-    table = {"wcst": tidy_wcst, "wpt": tidy_wpt}[task](cells, carried, notes)
+    table = SCHEMAS[task].check_cells(cells, carried, notes)
     refuse_repeats(table, task, notes)
     return table.drop(columns="given_id", errors="ignore")
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import partial
 from itertools import combinations
 
 import numpy as np
@@ -13,12 +14,14 @@ from ruleshift.participants.storage.parsing import MISSING, convert, label, refu
 
 MAX_FEATURES = 200
 _ENOUGH_TO_SEE_ALL = 100  # cards chosen or shown, after which a rule that was on none is taken for a typing error
-_ENOUGH_TO_SEE_ONE = 30
-_RARE = 0.02  # of a participant's choices
+_ENOUGH_TO_SEE_ONE = 30  # choices, after which at least one rule must have been among the features
+_RARE = 0.02  # of a participant's features in one dimension
+_NO_FEATURE = MISSING - {"none"}  # "none" is a fair name for the plain pattern.
 _PLACES = re.compile(r"(card|object|option|item|stim(ulus)?|image|key|side|pos(ition)?|loc(ation)?|index|idx)(_.*)?")
 
 
 def dimensions(columns: Iterable[str]) -> list[str]:
+    """The dimensions that a table with these columns has."""
     return [name.removeprefix("chosen_") for name in columns if name.startswith("chosen_")]
 
 
@@ -26,12 +29,15 @@ def false_dimensions(cells: pd.DataFrame) -> list[str]:
     """Columns of one file, such as chosen_position, that tell which card was chosen and are never the rule."""
     names = dimensions(cells.columns)
     on_cards = [name for name in names if f"card1_{name}" in cells]
-    suspects = [f"chosen_{name}" for name in names if name not in on_cards and (on_cards or _PLACES.fullmatch(name))]
+    if on_cards:
+        suspects = [f"chosen_{name}" for name in names if name not in on_cards]
+    else:
+        suspects = [f"chosen_{name}" for name in names if _PLACES.fullmatch(name)]
 
     def words(column: str) -> set[str]:
         return {cell.strip().casefold() for cell in cells[column].unique()} - MISSING
 
-    return [column for column in suspects if not words(column) & words("rule")]
+    return [column for column in suspects if words(column).isdisjoint(words("rule"))]
 
 
 def features(trials: pd.DataFrame) -> dict[str, list[str]]:
@@ -40,92 +46,157 @@ def features(trials: pd.DataFrame) -> dict[str, list[str]]:
     They are those seen in the trials, if these make a full deck. A few trials without card layouts may not;
     then the features of the table that they came from count.
     """
-    chosen = {name: trials[f"chosen_{name}"].astype("category").array for name in dimensions(trials.columns)}
-    known = {name: set(column.categories) for name, column in chosen.items()}
-    seen = {name: set(column.categories[np.unique(column.codes[column.codes >= 0])]) for name, column in chosen.items()}
-    if seen != known:  # the cards may show more
-        seen = {name: found for name in known if (found := _seen(trials, name))} or known
-        full_deck = len({len(found) for found in seen.values()}) == 1
-        if not (full_deck and set(trials["rule"].unique()) <= set().union(*seen.values())):
-            seen = {name: known[name] | found for name, found in seen.items()}
-    return {name: natsorted(found) for name, found in seen.items()}
+    in_table = {}
+    chosen = {}
+    for dimension in dimensions(trials.columns):
+        column = trials[f"chosen_{dimension}"].astype("category").array
+        in_table[dimension] = set(column.categories)
+        chosen[dimension] = set(column.categories[np.unique(column.codes[column.codes >= 0])])
+    deck = in_table if chosen == in_table else _deck_seen(trials, in_table)
+    return {dimension: natsorted(names) for dimension, names in deck.items()}
+
+
+def _deck_seen(trials: pd.DataFrame, in_table: dict[str, set[str]]) -> dict[str, set[str]]:
+    """The deck of a participant who did not choose every feature of the table. The cards may show more."""
+    seen = {dimension: _features_seen(trials, dimension) for dimension in in_table}
+    seen = {dimension: names for dimension, names in seen.items() if names}
+    if not seen:
+        return in_table
+    are_equally_many = len({len(names) for names in seen.values()}) == 1
+    include_every_rule = set(trials["rule"].unique()) <= set().union(*seen.values())
+    if are_equally_many and include_every_rule:
+        return seen
+    return {dimension: in_table[dimension] | names for dimension, names in seen.items()}
 
 
 def add_features(table: pd.DataFrame, cells: pd.DataFrame) -> None:
     """Give `table` the rule and, as categories, the features in `cells`."""
     names = dimensions(cells.columns)
-    columns = {name: _columns(cells.columns, name) for name in names}
-    missing = MISSING - {"none"}  # a fair name for the plain pattern
-    table["rule"] = convert(cells, "rule", label, "the name of a feature", missing=missing)
-    for column in (column for own in columns.values() for column in own):
-        table[column] = convert(cells, column, label, "the name of a feature", optional=True, missing=missing)
-    chosen = [f"chosen_{name}" for name in names]
-    table.loc[(table[chosen].isna() | (table[chosen] == "none")).all(axis=1), chosen] = None
-    known = {name: natsorted(_seen(table, name)) for name in names}
-    if (count := sum(map(len, known.values()))) > MAX_FEATURES:
+    table["rule"] = convert(cells, "rule", label, "the name of a feature", missing=_NO_FEATURE)
+    for dimension in names:
+        for column in _columns_of(cells, dimension):
+            table[column] = convert(cells, column, label, "the name of a feature", optional=True, missing=_NO_FEATURE)
+
+    chosen = _chosen_columns(table)
+    nothing_was_chosen = (table[chosen].isna() | (table[chosen] == "none")).all(axis=1)
+    table.loc[nothing_was_chosen, chosen] = None
+
+    deck = {dimension: natsorted(_features_seen(table, dimension)) for dimension in names}
+    count = sum(len(found) for found in deck.values())
+    if count > MAX_FEATURES:
         raise RuleshiftError(f"{table['file'].iloc[0]} names {count} features; the limit is {MAX_FEATURES}.")
-    for name in names:
-        table[columns[name]] = table[columns[name]].astype(pd.CategoricalDtype(known[name]))
-    _check_spelling(table, known)
-    _check_choices(table, [feature for own in known.values() for feature in own])
+    for dimension in names:
+        columns = _columns_of(table, dimension)
+        table[columns] = table[columns].astype(pd.CategoricalDtype(deck[dimension]))
+
+
+def check_features(table: pd.DataFrame) -> None:
+    """Refuse features that look mistyped, or that contradict the rule, `correct` or `choice`."""
+    deck = {dimension: list(table[f"chosen_{dimension}"].cat.categories) for dimension in dimensions(table.columns)}
+    chosen = table[_chosen_columns(table)].to_numpy(dtype=object)  # trials x dimensions
+    given_counts = pd.notna(chosen).sum(axis=1)
+    _check_spelling(table, deck)
+    _check_choices_are_whole(table, given_counts)
+    _check_rules(table, deck, answered=given_counts > 0)
+    _check_correct(table, chosen)
     _check_cards(table)
 
 
-def _columns(columns: Iterable[str], dimension: str) -> list[str]:
-    return [name for name in columns if re.fullmatch(rf"(chosen|card\d+)_{re.escape(dimension)}", name)]
+def _chosen_columns(table: pd.DataFrame) -> list[str]:
+    return [f"chosen_{dimension}" for dimension in dimensions(table.columns)]
 
 
-def _seen(trials: pd.DataFrame, dimension: str) -> set[str]:
-    return {name for column in _columns(trials.columns, dimension) for name in trials[column].dropna().unique()}
+def _columns_of(table: pd.DataFrame, dimension: str) -> list[str]:
+    return [name for name in table.columns if re.fullmatch(rf"(chosen|card\d+)_{re.escape(dimension)}", name)]
 
 
-def _check_spelling(table: pd.DataFrame, known: dict[str, list[str]]) -> None:
+def _features_seen(trials: pd.DataFrame, dimension: str) -> set[str]:
+    seen = set()
+    for column in _columns_of(trials, dimension):
+        seen.update(trials[column].dropna().unique())
+    return seen
+
+
+def _check_spelling(table: pd.DataFrame, deck: dict[str, list[str]]) -> None:
     """Refuse a rare feature that is never the rule, and gives its dimension more features than another has."""
-    person, people = pd.factorize(table["participant"])
-    counts = {name: np.zeros((len(people), len(own) + 1), dtype=int) for name, own in known.items()}
-    for name in known:
-        for column in _columns(table.columns, name):
-            np.add.at(counts[name], (person, table[column].cat.codes.to_numpy()), 1)
-        counts[name][:, -1] = 0  # empty cells
-    sizes = {name: np.count_nonzero(own, axis=1) for name, own in counts.items()}
-    fewest = np.min([np.where(size > 0, size, MAX_FEATURES) for size in sizes.values()], axis=0)
-    for name, own in counts.items():
-        rare = (own > 0) & (own < _RARE * own.sum(axis=1, keepdims=True)) & (sizes[name] > fewest)[:, None]
-        rare[:, :-1] &= ~pd.Index(known[name], dtype=object).isin(table["rule"].unique())
-        for column in _columns(table.columns, name):
-            refuse(
-                table,
-                rare[person, table[column].cat.codes.to_numpy()],
-                lambda row, column=column: f"{column} is {row[column]!r}, which hardly occurs. Is it mistyped?",  # type: ignore[misc]
-            )
+    person = pd.factorize(table["participant"])[0]
+    counts = {dimension: _feature_counts(table, dimension, person) for dimension in deck}
+    sizes = {dimension: np.count_nonzero(counts[dimension], axis=1) for dimension in deck}
+    # For each participant, the size of the smallest dimension that they have at all.
+    smallest = np.min([np.where(size > 0, size, MAX_FEATURES) for size in sizes.values()], axis=0)
+    rules = table["rule"].unique()
+
+    for dimension, count in counts.items():
+        is_rare = (count > 0) & (count < _RARE * count.sum(axis=1, keepdims=True))
+        has_too_many = sizes[dimension] > smallest
+        is_suspect = is_rare & has_too_many[:, None]
+        is_suspect[:, :-1] &= ~pd.Index(deck[dimension], dtype=object).isin(rules)
+        for column in _columns_of(table, dimension):
+            codes = table[column].cat.codes.to_numpy()
+            refuse(table, is_suspect[person, codes], partial(_mistyped, column), [column])
 
 
-def _check_choices(table: pd.DataFrame, known: list[str]) -> None:
-    chosen = table[[f"chosen_{name}" for name in dimensions(table.columns)]].to_numpy(dtype=object)
-    given = pd.notna(chosen).sum(axis=1)
-    most = pd.Series(given, index=table.index).groupby(table["participant"]).transform("max")
-    refuse(table, (given > 0) & (given < most), lambda _: "some chosen features are given, and some are empty.")
-    cards = max(1, len({name.partition("_")[0] for name in table.filter(regex=r"^card\d+_").dropna(axis=1)}))
-    if cards * np.count_nonzero(given) >= _ENOUGH_TO_SEE_ALL:
-        allowed = ", ".join(known)
-        refuse(table, ~table["rule"].isin(known), lambda row: f"rule is {row.rule!r}; expected one of {allowed}.")
-    elif np.count_nonzero(given) >= _ENOUGH_TO_SEE_ONE and not table["rule"].isin(known).any():
-        refuse(table, given > 0, lambda row: f"rule is {row.rule!r}, and no rule is a feature: {', '.join(known)}.")
+def _feature_counts(table: pd.DataFrame, dimension: str, person: np.ndarray) -> np.ndarray:
+    """How often each participant met each feature. A last column of zeros stands for the empty cells' code, -1."""
+    n_features = len(table[f"chosen_{dimension}"].cat.categories)
+    counts = np.zeros((person.max() + 1, n_features + 1), dtype=int)
+    for column in _columns_of(table, dimension):
+        np.add.at(counts, (person, table[column].cat.codes.to_numpy()), 1)
+    counts[:, -1] = 0
+    return counts
+
+
+def _mistyped(column: str, row: pd.Series) -> str:
+    return f"{column} is {row[column]!r}, which hardly occurs. Is it mistyped?"
+
+
+def _check_choices_are_whole(table: pd.DataFrame, given_counts: np.ndarray) -> None:
+    """A trial gives the chosen feature in all of its participant's dimensions, or in none."""
+    most = pd.Series(given_counts, index=table.index).groupby(table["participant"]).transform("max")
+    is_partial = (given_counts > 0) & (given_counts < most)
+    refuse(table, is_partial, lambda _: "some chosen features are given, and some are empty.")
+
+
+def _check_rules(table: pd.DataFrame, deck: dict[str, list[str]], answered: np.ndarray) -> None:
+    """Refuse a rule that is no feature, if the table is long enough to have shown that feature."""
+    known = [feature for names in deck.values() for feature in names]
+    listed = ", ".join(known)
+    is_feature = table["rule"].isin(known)
+    full_layouts = table.filter(regex=r"^card\d+_").dropna(axis=1)
+    cards_a_trial = max(1, len({name.partition("_")[0] for name in full_layouts.columns}))
+    n_answers = np.count_nonzero(answered)
+    if cards_a_trial * n_answers >= _ENOUGH_TO_SEE_ALL:
+        refuse(table, ~is_feature, lambda row: f"rule is {row.rule!r}; expected one of {listed}.", ["rule"])
+    elif n_answers >= _ENOUGH_TO_SEE_ONE and not is_feature.any():
+        refuse(table, answered, lambda row: f"rule is {row.rule!r}, and no rule is a feature: {listed}.", ["rule"])
+
+
+def _check_correct(table: pd.DataFrame, chosen: np.ndarray) -> None:
     for first, second in combinations(chosen.T, 2):
-        refuse(table, first == second, lambda _: "two dimensions have a feature of the same name. Rename them.")
-    refuse(
-        table,
-        table["correct"] != (chosen == table[["rule"]].to_numpy(dtype=object)).any(axis=1),
-        lambda row: f"correct is {row.correct}, but the rule {row.rule!r} was {'not ' * row.correct}chosen.",
-    )
+        is_ambiguous = first == second
+        refuse(table, is_ambiguous, lambda _: "two dimensions have a feature of the same name. Rename them.")
+
+    def problem(row: pd.Series) -> str:
+        happened = "was not chosen" if row.correct else "was chosen"
+        return f"correct is {row.correct}, but the rule {row.rule!r} {happened}."
+
+    rule_was_chosen = (chosen == table[["rule"]].to_numpy(dtype=object)).any(axis=1)
+    refuse(table, table["correct"] != rule_was_chosen, problem, ["correct", "rule"])
 
 
 def _check_cards(table: pd.DataFrame) -> None:
+    """The card whose number is in `choice` has the chosen features."""
+    choice = table["choice"].fillna(0).to_numpy(int)
     for column in table.columns:
-        if match := re.fullmatch(r"card(\d+)_(.*)", column):
-            card, chosen = table[column].cat.codes, table[f"chosen_{match[2]}"].cat.codes
-            refuse(
-                table,
-                (table["choice"].fillna(0).to_numpy(int) == int(match[1])) & (card >= 0) & (card != chosen),
-                lambda row: f"choice is {row.choice}, but that card does not have the chosen features.",
-            )
+        match = re.fullmatch(r"card(\d+)_(.*)", column)
+        if match is None:
+            continue
+        card, dimension = match.groups()
+        on_card = table[column].cat.codes
+        chosen = table[f"chosen_{dimension}"].cat.codes
+        refuse(
+            table,
+            (choice == int(card)) & (on_card >= 0) & (on_card != chosen),
+            lambda row: f"choice is {row.choice}, but that card does not have the chosen features.",
+            ["choice"],
+        )
