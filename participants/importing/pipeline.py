@@ -13,10 +13,10 @@ from ruleshift.participants.importing.maps import ANY, MARKERS, Map, read_map
 from ruleshift.participants.importing.selection import select_trials
 from ruleshift.participants.importing.sources import FILE, FOLDER, PATH, Source, read_sources
 from ruleshift.participants.outputs import replacing
-from ruleshift.participants.reading.checking import task_of
 from ruleshift.participants.reading.gate import Gate
 from ruleshift.participants.reading.joining import join_tables
 from ruleshift.participants.reading.reader import Paths, Trials
+from ruleshift.participants.reading.recognising import task_of
 from ruleshift.participants.reading.trial_files import Table
 from ruleshift.participants.storage.parsing import plain
 from ruleshift.participants.storage.spreadsheets import write_table

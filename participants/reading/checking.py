@@ -1,12 +1,7 @@
 """The trial table: its columns for each task, checked and put in order."""
 
 import re
-from collections.abc import Iterable
 from functools import cache
-from pathlib import Path
-
-from ruleshift.core.errors import RuleshiftError
-from ruleshift.participants.wcst.deck import dimensions
 
 REQUIRED = {
     "wcst": ("participant", "species", "session", "trial", "rule", "correct"),
@@ -29,18 +24,6 @@ LONGEST_RT_S = 600  # no session waits longer for an answer
 _LONGEST_MEDIAN_RT_S = 50
 WCST_SESSION = ["participant", "session"]
 WPT_RUN = ["participant", "session", "task"]
-
-
-def task_of(columns: Iterable[str], path: Path | str) -> str:
-    """Which task a table with these columns holds."""
-    names = set(columns)
-    missing = {task: [name for name in required if name not in names] for task, required in REQUIRED.items()}
-    if not dimensions(names):
-        missing["wcst"].append("chosen_<dimension>")
-    task = min(missing, key=lambda task: len(missing[task]))
-    if missing[task]:
-        raise RuleshiftError(f"{path} looks like a {task.upper()} table, but lacks {', '.join(missing[task])}.")
-    return task
 
 
 @cache

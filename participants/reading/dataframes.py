@@ -6,9 +6,10 @@ import numpy as np
 import pandas as pd
 
 from ruleshift.core.errors import RuleshiftError
-from ruleshift.participants.reading.checking import WCST_SESSION, WPT_RUN, is_read, task_of
+from ruleshift.participants.reading.checking import WCST_SESSION, WPT_RUN, is_read
 from ruleshift.participants.reading.joining import ADDED, checked, main_trials
 from ruleshift.participants.reading.other_designs import refuse_other_designs
+from ruleshift.participants.reading.recognising import task_of
 from ruleshift.participants.sessions.ids import tidy_id
 from ruleshift.participants.sessions.settings_met import VARIED
 from ruleshift.participants.storage.parsing import as_typed

@@ -11,12 +11,13 @@ import pandas as pd
 
 from ruleshift.core.errors import RuleshiftError
 from ruleshift.participants.declarations import read_scores
-from ruleshift.participants.reading.checking import NO_GROUP, is_read, task_of
+from ruleshift.participants.reading.checking import NO_GROUP, is_read
 from ruleshift.participants.reading.dataframes import check_frame
 from ruleshift.participants.reading.finding import TABLES, files_under
 from ruleshift.participants.reading.gate import Gate
 from ruleshift.participants.reading.joining import join_tables, script_columns
 from ruleshift.participants.reading.other_designs import refuse_other_designs
+from ruleshift.participants.reading.recognising import task_of
 from ruleshift.participants.reading.trial_files import Table, read_tables
 from ruleshift.participants.schema import SCHEMAS
 from ruleshift.participants.sessions.records import (
