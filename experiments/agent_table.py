@@ -63,7 +63,7 @@ class AgentSpec:
     def of(cls, name: str, make: MakeAgent) -> "AgentSpec":
         """From a subclass of `Agent`, a function that makes an agent, or a spec that is to have another name."""
         if isinstance(make, AgentSpec):
-            return replace(make, name=name, defaults=make.values, given={})
+            return replace(make, name=name, defaults={**make.defaults, **make.given}, given={})
         declared = getattr(make, "parameters", None)
         if not isinstance(declared, Mapping):
             return cls(name, make)
