@@ -2,12 +2,10 @@
 
 import hashlib
 import json
-import os
 import sys
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor, as_completed
 from contextlib import ExitStack, contextmanager, suppress
-from importlib import metadata
 from importlib.util import find_spec
 from os import PathLike
 from pathlib import Path
@@ -16,6 +14,8 @@ from typing import Any, Protocol
 import numpy as np
 import pandas as pd
 
+from ruleshift import __version__
+from ruleshift.analysis.computing.cores import usable_cores
 from ruleshift.core.errors import RuleshiftError
 from ruleshift.core.progress import Progress, silent
 from ruleshift.participants.outputs import replacing
@@ -25,7 +25,7 @@ MAX_JOBS = 1024
 
 
 class Job(Protocol):
-    """Its result is fixed by its `key`, whoever runs it and when, and can be written as JSON."""
+    """A piece of work whose result can be written as JSON. Its `key` fixes that result, whoever runs it and when."""
 
     @property
     def key(self) -> str: ...
@@ -33,67 +33,93 @@ class Job(Protocol):
     def __call__(self) -> Any: ...
 
 
+def fingerprint(*parts: object) -> str:
+    """A text for a job's key, which changes with any of the parts."""
+    with np.printoptions(threshold=sys.maxsize, precision=17):
+        return hashlib.blake2b(repr(parts).encode(), digest_size=16).hexdigest()
+
+
 @contextmanager
 def workers(jobs: int | None = None, cluster: Any = None) -> Iterator[Executor]:
-    """`jobs` threads (by default, one a core), or a Dask `cluster`: the object, its address or its scheduler file.
+    """Start `jobs` threads, or connect to a Dask `cluster`: the object, its address or its scheduler file.
 
-    Threads suffice, since the kernels release the interpreter's lock.
+    By default there is a thread for each core that this process may use. Threads suffice, since the kernels release
+    the interpreter's lock.
     """
     if jobs is not None and not 1 <= jobs <= MAX_JOBS:
         raise RuleshiftError(f"jobs is {jobs}; expected 1 to {MAX_JOBS}.")
     if cluster is None:
-        with ThreadPoolExecutor(jobs or os.cpu_count()) as threads:
+        with ThreadPoolExecutor(jobs or usable_cores()) as threads:
             yield threads
-        return
+    else:
+        with _connect(cluster) as client:
+            yield client.get_executor(pure=False)
+
+
+def _connect(cluster: Any) -> Any:
     if find_spec("distributed") is None:
         raise RuleshiftError('A cluster needs Dask. Run in ruleshift\'s folder: pip install ".[cluster]"')
     from distributed import Client
 
-    is_file = isinstance(cluster, str | Path) and Path(cluster).is_file()
     try:
-        client = Client(**{"scheduler_file": str(cluster)} if is_file else {"address": cluster}, set_as_default=False)
+        if isinstance(cluster, str | Path) and Path(cluster).is_file():
+            return Client(scheduler_file=str(cluster), set_as_default=False)
+        return Client(address=cluster, set_as_default=False)
     except (OSError, ValueError) as error:
         raise RuleshiftError(f"Cannot reach the Dask cluster {cluster}: {error}") from error
-    with client:
-        yield client.get_executor(pure=False)
 
 
 def run_jobs(
     jobs: Sequence[Job], executor: Executor, journal: Path | None = None, progress: Progress = silent
 ) -> list[Any]:
     """Each job's result, in order. Results go to `journal` as they come, and those found there are not redone."""
-    version = metadata.version("ruleshift")
-    keys = [f"{version}:{job.key}" for job in jobs]
+    keys = [f"{__version__}:{job.key}" for job in jobs]
     results = _read_journal(journal) if journal and journal.exists() else {}
     with ExitStack() as stack:
-        file = stack.enter_context(journal.open("a", encoding="utf-8")) if journal else None
-        futures = {executor.submit(job): key for job, key in zip(jobs, keys, strict=True) if key not in results}
-        for future in futures:
-            stack.callback(future.cancel)  # after Ctrl-C or an error, start nothing more
-        finished = as_completed(futures)
-        for _ in progress("Fitting")(range(len(futures))):
+        journal_file = stack.enter_context(journal.open("a", encoding="utf-8")) if journal else None
+        key_of_future = {}
+        for job, key in zip(jobs, keys, strict=True):
+            if key not in results:
+                future = executor.submit(job)
+                key_of_future[future] = key
+                stack.callback(future.cancel)  # After Ctrl-C or an error, no further job starts.
+
+        finished = as_completed(key_of_future)
+        for _ in progress("Fitting")(range(len(key_of_future))):
             future = next(finished)
-            results[futures[future]] = future.result()
-            if file:  # each entry starts a line, so that one torn by a kill spoils no other
-                print("\n" + json.dumps([futures[future], future.result()]), end="", file=file, flush=True)
+            key = key_of_future[future]
+            results[key] = future.result()
+            if journal_file:
+                # Each entry starts with a line break, so that one that a kill cuts short spoils no other.
+                journal_file.write("\n" + json.dumps([key, results[key]]))
+                journal_file.flush()
     return [results[key] for key in keys]
 
 
-def fingerprint(*parts: object) -> str:
-    """For a job's key. It changes with any of the parts."""
-    with np.printoptions(threshold=sys.maxsize, precision=17):
-        return hashlib.blake2b(repr(parts).encode(), digest_size=16).hexdigest()
+def _read_journal(journal: Path) -> dict[str, Any]:
+    results = {}
+    for line in journal.read_bytes().splitlines():
+        with suppress(ValueError):  # The line is empty, or a kill cut it short.
+            key, result = json.loads(line)
+            results[key] = result
+    return results
 
 
 class Batch:
-    """A command's jobs and files. The files reach `out` together if the block ends well. Until then a journal does."""
+    """The jobs and the output files of the command `name`, as a context manager.
+
+    The files reach the folder `out` together, if the ``with`` block ends without an error. Until then that folder
+    holds a journal of finished jobs, from which an interrupted command goes on. Without `out`, nothing is written.
+    """
 
     def __init__(
         self, out: str | PathLike[str] | None, name: str, jobs: int | None, cluster: Any, progress: Progress
     ) -> None:
         self._name = name
         self._journal = None if out is None else Path(out, f".{name}.jsonl")
-        self._jobs, self._cluster, self._progress = jobs, cluster, progress
+        self._jobs = jobs
+        self._cluster = cluster
+        self._progress = progress
         self._stack = ExitStack()
 
     def __enter__(self) -> "Batch":
@@ -102,26 +128,19 @@ class Batch:
             (self._draft / "figures").mkdir()
         return self
 
+    def __exit__(self, error_type: Any, error: Any, traceback: Any) -> None:
+        self._stack.__exit__(error_type, error, traceback)
+        if self._journal and error_type is None:
+            self._journal.unlink()
+
     def run(self, jobs: Sequence[Job]) -> list[Any]:
+        """Each job's result, in order."""
         with workers(self._jobs, self._cluster) as executor:
             return run_jobs(jobs, executor, self._journal, self._progress)
 
     def write(self, name: str, table: pd.DataFrame, figure: Any) -> None:
-        from ruleshift.analysis.figures.style import save  # matplotlib takes a while to load
+        """Add a table and its matplotlib figure to the output."""
+        from ruleshift.analysis.figures.style import save  # matplotlib takes a while to load.
 
         write_table(table, self._draft / f"{name}.csv")
         save(figure, self._draft / "figures" / name)
-
-    def __exit__(self, *error: Any) -> None:
-        self._stack.__exit__(*error)
-        if self._journal and not error[0]:
-            self._journal.unlink()
-
-
-def _read_journal(journal: Path) -> dict[str, Any]:
-    results = {}
-    for line in journal.read_bytes().splitlines():
-        with suppress(ValueError):
-            key, result = json.loads(line)
-            results[key] = result
-    return results
