@@ -19,6 +19,12 @@ NAMES = ("persist", "preferred", "random", "avoid")
 Data: TypeAlias = pd.DataFrame | Sequences
 
 
+def check_states(states: int) -> None:
+    """Refuse a number of states that no model can have."""
+    if not 1 <= states <= MAX_STATES:
+        raise RuleshiftError(f"states is {states}; expected 1 to {MAX_STATES}.")
+
+
 @dataclass(frozen=True, eq=False)
 class Model:
     """How one participant chooses features (Goudar et al., Eq. 1-2), with K states and H = 4^lag histories.

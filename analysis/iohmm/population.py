@@ -1,7 +1,10 @@
 """Fitting participants: by default so that states mean the same in everyone, or by the paper's procedure.
 
-The likelihood has many near-equal optima whose states differ in kind. So a species is first fitted as one, under a
-prior centred on the built-in model, and each participant then under a prior centred on that pooled model.
+The likelihood has many near-equal optima whose states differ in kind. So a species is first fitted as one pool, and
+each participant then under a prior centred on that pooled model.
+
+At the paper's size, four states and lag 1, it is known which kind of optimum is wanted, and the pooled fit is guided
+to it. At any other size nothing is known, and the pooled fit is the best of many starts.
 """
 
 from collections.abc import Sequence
@@ -21,15 +24,26 @@ from ruleshift.core.progress import Progress, silent
 from ruleshift.core.seeds import random_stream
 from ruleshift.participants.reading.dataframes import as_read
 
-PSEUDO_COUNTS = 20
-BLEND = 0.3  # of the ordered start in the anchor, which leaves room for people unlike the built-in model's
-_ORDERED_PSEUDO_COUNTS = 1  # keeps a pooled model off zeros, which no participant's fit could leave
+PAPER_STATES = 4
+PAPER_LAG = 1
+PAPER_CHANCE = 0.25  # Each dimension has four features.
+
+PSEUDO_COUNTS = 20  # The weight of a prior, for each row of the model's tables.
+BLEND = 0.3  # The ordered start's share in the pool's prior. It leaves room for people unlike the built-in model's.
+POOL_STARTS = 20  # Random starts for a pooled model that is not of the paper's size.
 MAX_RESTARTS = 1000
+_ORDERED_PSEUDO_COUNTS = 1  # Keeps a pooled model's probabilities above zero, which no participant's fit could leave.
 
 
 @cache
 def builtin_models() -> dict[str, Model]:
-    """For each species, the pooled fit to the public data of Goudar et al.: five people, or one monkey."""
+    """Get the pooled fits to the public data of Goudar et al., with four states and lag 1.
+
+    Returns
+    -------
+    dict of str to Model
+        The model of five people under "human", and that of one monkey under "monkey".
+    """
     return load_models(Path(__file__).with_name("builtin.json"))
 
 
@@ -43,20 +57,42 @@ def fit(
     start: Model | None = None,
     max_iterations: int = MAX_ITERATIONS,
 ) -> Model:
-    """One participant's model. To compare participants, fit them together with `fit_participants`.
+    """Fit one participant's model.
 
-    With `restarts`, this is the paper's procedure: the best of that many random starts. With `start`, it is the
-    optimum nearest that model, whose size then holds. `converged` is false if `max_iterations` ran out.
+    By default this is `fit_participants` with a pool of one. To compare participants, fit them together with that.
+
+    Parameters
+    ----------
+    trials : pandas.DataFrame or Sequences
+        One participant's card-sorting trials, or a sample from `Model.sample`.
+    states : int
+        The number of hidden states, from 1 to 8.
+    lag : int
+        The number of earlier trials that make up a history, from 1 to 5. A sample keeps its own lag.
+    restarts : int
+        If above 0, follow the paper's procedure: keep the best of this many random starts, up to 1,000.
+    seed : int
+        Fixes the random starts.
+    start : Model, optional
+        Climb from this model to the nearest optimum. Its size takes the place of `states` and `lag`.
+    max_iterations : int
+        The most EM iterations for the participant's fit from one start. If they run out, `converged` is false.
+
+    Returns
+    -------
+    Model
+        The fit. Its states have names only if their choice probabilities support them.
     """
     if not 0 <= restarts <= MAX_RESTARTS:
         raise RuleshiftError(f"restarts is {restarts}; expected 0 to {MAX_RESTARTS}.")
-    data = start.sequences(trials) if start else trials if isinstance(trials, Sequences) else Sequences.of(trials, lag)
-    if not (start or restarts):
-        return _fit_member(data, _centre([data], states), max_iterations)
-    rng = random_stream(seed, data.participant)
-    starts = [start] if start else [random_start(states, data.lag, rng) for _ in range(restarts)]
-    best = max(climb_each(data, starts, max_iterations), key=lambda model: model.score(data))
-    return name_states(sort_states(best, [data]), data)
+    if start is not None:
+        return _best_fit(start.sequences(trials), [start], max_iterations)
+    data = trials if isinstance(trials, Sequences) else Sequences.of(trials, lag)
+    if restarts:
+        rng = random_stream(seed, data.participant)
+        starts = [random_start(states, data.lag, rng) for _ in range(restarts)]
+        return _best_fit(data, starts, max_iterations)
+    return _fit_member(data, _pooled_model([data], states, seed), max_iterations)
 
 
 def fit_participants(
@@ -68,45 +104,96 @@ def fit_participants(
     seed: int = 0,
     progress: Progress = silent,
 ) -> dict[str, Model]:
-    """Each participant's model. With `restarts`, each is fitted alone, as in `fit`.
+    """Fit a model to each participant, with states that mean the same in everyone of a species.
 
-    Pools are species, blind to any other grouping, except that simulated agents are not pooled with the living.
+    Each species is fitted as one pool, blind to any other grouping, and each participant is then fitted under a prior
+    centred on the pooled model. Simulated and real participants form separate pools. With four states and lag 1,
+    the built-in model guides the pooled fit. At any other size, it is the best of 20 random starts and an ordered one.
+
+    Parameters
+    ----------
+    trials : pandas.DataFrame
+        Card-sorting trials, as in ``read_trials(...).wcst``.
+    states : int
+        The number of hidden states, from 1 to 8.
+    lag : int
+        The number of earlier trials that make up a history, from 1 to 5.
+    restarts : int
+        If above 0, fit each participant alone, and keep the best of this many random starts, as the paper did.
+    seed : int
+        Fixes the random starts. With four states, lag 1 and no `restarts`, there are none.
+    progress : callable
+        Shows how far the work has come. By default nothing is shown.
+
+    Returns
+    -------
+    dict of str to Model
+        Each participant's model. Its states have names only if there are three or four, and their choice
+        probabilities support the names.
     """
     trials = as_read(trials, "wcst", needs=["source"], gaps=True)
-    data = {name: Sequences.of(own, lag) for name, own in trials.groupby("participant", sort=False)}
+    data = {name: Sequences.of(rows, lag) for name, rows in trials.groupby("participant", sort=False)}
+    names = list(data)
     if restarts:
-        return {name: fit(data[name], states, restarts=restarts, seed=seed) for name in progress("Fitting")(list(data))}
+        return {name: fit(data[name], states, restarts=restarts, seed=seed) for name in progress("Fitting")(names)}
+
     people = trials.drop_duplicates("participant")
-    pools = people.groupby(
-        ["species", people["source"] == "simulated", people["participant"].map(lambda name: data[name].chance)]
-    )
+    is_simulated = people["source"] == "simulated"
+    chance = people["participant"].map(lambda name: data[name].chance)
+    pools = people.groupby(["species", is_simulated, chance])["participant"]
     centres: dict[str, Model] = {}
-    for _, pool in progress("Pooling")(list(pools["participant"])):
-        centres |= dict.fromkeys(pool, _centre([data[name] for name in pool], states))
-    return {name: _fit_member(data[name], centres[name]) for name in progress("Fitting")(list(data))}
+    for _, members in progress("Pooling")(list(pools)):
+        pooled = _pooled_model([data[name] for name in members], states, seed)
+        centres |= dict.fromkeys(members, pooled)
+    return {name: _fit_member(data[name], centres[name]) for name in progress("Fitting")(names)}
 
 
-def fit_pool(data: Sequence[Sequences], states: int = 4, anchor: Model | None = None) -> Model:
-    """One model for these participants together, from the ordered start or held near an `anchor`."""
-    start = ordered_start(states, data[0].lag, data[0].chance)
-    if anchor is None:
-        return sort_states(climb(prepare(data), start, _ORDERED_PSEUDO_COUNTS), data)
-    start = Model(*((1 - BLEND) * getattr(anchor, table) + BLEND * getattr(start, table) for table in TABLES))
-    return climb(prepare(data), start, PSEUDO_COUNTS)
+def is_paper_size(states: int, lag: int) -> bool:
+    """Whether a model has the size for which the ordered start and the built-in models were made."""
+    return states == PAPER_STATES and lag == PAPER_LAG
 
 
-def _centre(pool: Sequence[Sequences], states: int) -> Model:
-    like_the_papers = (states, pool[0].lag, pool[0].chance) == (4, 1, 0.25)
-    return fit_pool(
-        [attentive(member) for member in pool], states, builtin_models()[pool[0].species] if like_the_papers else None
-    )
+def fit_pool(data: Sequence[Sequences], states: int = 4, seed: int = 0) -> Model:
+    """One model for these participants together, which owes nothing to the built-in models."""
+    lag = data[0].lag
+    ordered = ordered_start(states, lag, data[0].chance)
+    chain = prepare(data)
+    if is_paper_size(states, lag):
+        return sort_states(climb(chain, ordered, _ORDERED_PSEUDO_COUNTS), data)
+
+    # At other sizes, the ordered start alone can end hundreds of nats below the best optimum.
+    rng = random_stream(seed, "pool")
+    starts = [ordered] + [random_start(states, lag, rng) for _ in range(POOL_STARTS)]
+    fits = (climb(chain, start) for start in starts)
+    best = max(fits, key=lambda model: sum(model.score(member) for member in data))
+    return sort_states(best, data)
+
+
+def attentive(data: Sequences) -> Sequences:
+    """The trials without long runs of missed ones. Those would take over a state, and in a pool everyone's."""
+    if not data.lapsed.any():
+        return data
+    return data.take(np.flatnonzero(~data.lapsed))
+
+
+def _pooled_model(members: Sequence[Sequences], states: int, seed: int) -> Model:
+    """The centre of each member's prior. The built-in model guides it, where it has the same size and deck."""
+    data = [attentive(member) for member in members]
+    if not is_paper_size(states, data[0].lag) or data[0].chance != PAPER_CHANCE:
+        return fit_pool(data, states, seed)
+    builtin = builtin_models()[data[0].species]
+    ordered = ordered_start(states, PAPER_LAG, PAPER_CHANCE)
+    blended = [(1 - BLEND) * getattr(builtin, table) + BLEND * getattr(ordered, table) for table in TABLES]
+    return climb(prepare(data), Model(*blended), PSEUDO_COUNTS)
 
 
 def _fit_member(data: Sequences, centre: Model, max_iterations: int = MAX_ITERATIONS) -> Model:
     data = attentive(data)
-    return name_states(climb(prepare([data]), centre, PSEUDO_COUNTS, max_iterations), data)
+    model = climb(prepare([data]), centre, PSEUDO_COUNTS, max_iterations)
+    return name_states(model, data)
 
 
-def attentive(data: Sequences) -> Sequences:
-    """Without long runs of missed trials, which would take over a state, and in a pool everyone's."""
-    return data.take(np.flatnonzero(~data.lapsed)) if data.lapsed.any() else data
+def _best_fit(data: Sequences, starts: Sequence[Model], max_iterations: int) -> Model:
+    fits = climb_each(data, starts, max_iterations)
+    best = max(fits, key=lambda model: model.score(data))
+    return name_states(sort_states(best, [data]), data)

@@ -31,6 +31,12 @@ def extend_history(history: Ints, chosen: Bools, rewarded: npt.ArrayLike, lag: i
     return (4 * history + 2 * chosen.astype(np.int16) + np.asarray(rewarded, dtype=np.int16)) % 4**lag
 
 
+def past_trial(history: Ints, trials_back: npt.ArrayLike) -> tuple[Bools, Bools]:
+    """Whether the feature was chosen, and whether the trial was rewarded. 0 trials back is a history's latest."""
+    digit = history >> 2 * np.asarray(trials_back, dtype=np.int16)
+    return digit & 2 > 0, digit & 1 > 0
+
+
 def encode(history: Ints, chosen: Bools, first: npt.ArrayLike, lag: int) -> Ints:
     """One symbol a step. A sequence's `first` step has symbols of its own, which draw the initial state."""
     return 2 * (history + 4**lag * np.asarray(first, dtype=np.int32)) + chosen
@@ -85,6 +91,11 @@ class Sequences:
     @property
     def features(self) -> list[str]:
         return [feature for names in self.dimensions.values() for feature in names]
+
+    @property
+    def symbols(self) -> int:
+        """How many different symbols `encode` can give at this lag."""
+        return 4 * 4**self.lag
 
     @property
     def chance(self) -> float:

@@ -1,26 +1,25 @@
 """Which model predicts a participant's card choices best on held-out sessions, and whether it behaves as they do."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from ruleshift.analysis.blocks.criteria import session_differences
 from ruleshift.analysis.blocks.scoring import score_blocks
-from ruleshift.analysis.computing.jobs import Batch
-from ruleshift.analysis.iohmm import objects
-from ruleshift.analysis.iohmm.agent import IohmmPlayer, Tables
+from ruleshift.analysis.computing.jobs import Job, run_jobs, workers
+from ruleshift.analysis.iohmm.agent import IohmmPlayer
 from ruleshift.analysis.iohmm.folds import assign_folds, split
-from ruleshift.analysis.iohmm.population import attentive, fit_pool
+from ruleshift.analysis.iohmm.model import check_states
+from ruleshift.analysis.iohmm.objects import Layouts, mean_loglik
 from ruleshift.analysis.iohmm.sequences import Sequences
-from ruleshift.analysis.rivals.fitting import Fitted, fit_model, with_rivals
+from ruleshift.analysis.rivals.checks import PredictiveCheck
+from ruleshift.analysis.rivals.fitting import fit_iohmm, fit_model, with_rivals
 from ruleshift.analysis.rivals.kernels import Choices
-from ruleshift.analysis.rivals.playing import MEASURES, Design, Player, behaviour, measures, play
+from ruleshift.analysis.rivals.playing import MEASURES
 from ruleshift.analysis.stats.groups import group_labels
 from ruleshift.core.progress import Progress, silent
-from ruleshift.core.seeds import random_stream
 from ruleshift.core.wording import listing
 from ruleshift.experiments.wcst.models import CardModel
 from ruleshift.experiments.wcst.rules import Criterion
@@ -28,158 +27,201 @@ from ruleshift.participants.reading.reader import Paths, Trials, read_task
 
 FOLDS = 5
 FEWEST_CHOICES = 100
-PLAYED = 5000  # trials, at least, that each fitted model plays
 Models = tuple[type[CardModel], ...]
+_KEYS = ["participant", "group", "model"]
 
 
 @dataclass
 class Comparison:
+    """How well each model predicts each participant's card choices. `compare_models` returns it.
+
+    Each table starts with the columns `participant`, `group` and `model`. The IOHMM-GLM's name is "iohmm".
+
+    Attributes
+    ----------
+    scores : pandas.DataFrame
+        A row for each participant and model. `test_loglik` is the log-likelihood of the chosen card in nats a trial,
+        over all held-out `trials`. `best` is 1 for the participant's best model, and otherwise 0.
+    parameters : pandas.DataFrame
+        The `value` of each `parameter` of the rivals, fitted to all of a participant's trials.
+    checks : pandas.DataFrame
+        The `trials_to_criterion`, `perseverative_errors_per_100` (trials) and `accuracy` (0 to 1) of each such fit
+        when it plays the task. The participant's own scores are under the model "observed".
+    notes : list of str
+        Who was left out, and anything else that a reader of the tables should know.
+    states : int
+        The IOHMM-GLM's number of states.
+    lag : int
+        The IOHMM-GLM's lag, in trials.
+    """
+
     scores: pd.DataFrame
-    """Each `model`'s `test_loglik`, in nats a trial over all held-out `trials`, and whether it is the `best`."""
     parameters: pd.DataFrame
-    """The `value` of each `parameter` of the rivals, fitted to all of a participant's trials."""
     checks: pd.DataFrame
-    """The scores of each such fit when it plays the task, and the participant's own, as the model `observed`."""
     notes: list[str]
+    states: int = 4
+    lag: int = 1
 
     def grouped_as(self, people: pd.DataFrame) -> "Comparison":
-        """With each participant's `group` taken from another table."""
+        """Take each participant's group from another table.
+
+        Parameters
+        ----------
+        people : pandas.DataFrame
+            A row a participant, with the columns `participant` and `group`.
+
+        Returns
+        -------
+        Comparison
+            A copy, with those groups in each table.
+        """
         groups = people.set_index("participant")["group"]
-        tables = (self.scores, self.parameters, self.checks)
-        scores, parameters, checks = (table.assign(group=table["participant"].map(groups)) for table in tables)
-        return Comparison(scores, parameters, checks, self.notes)
+
+        def regrouped(table: pd.DataFrame) -> pd.DataFrame:
+            return table.assign(group=table["participant"].map(groups))
+
+        return replace(
+            self, scores=regrouped(self.scores), parameters=regrouped(self.parameters), checks=regrouped(self.checks)
+        )
 
 
 def compare_models(
     trials: Paths | pd.DataFrame | Trials,
     models: Iterable[type[CardModel]] = (),
     *,
+    states: int = 4,
+    lag: int = 1,
     criterion: Criterion | str | None = None,
     seed: int = 0,
     jobs: int | None = None,
     cluster: Any = None,
     progress: Progress = silent,
 ) -> Comparison:
-    """Compare the IOHMM-GLM's object-choice model, its three rivals and any `models` of your own.
+    """Compare the IOHMM-GLM's model of card choices with its three rivals, and with any models of your own.
 
-    All have the same folds and are scored on the same trials. No fit or prior sees the held-out trials, other
-    participants, or the built-in model. `jobs` and `cluster` are those of `cross_validate`.
+    All have the same five folds and are scored on the same trials. No fit or prior sees the held-out trials, other
+    participants, or the built-in model. A participant needs 100 choices among cards that show each feature once.
+
+    Parameters
+    ----------
+    trials : path or list of paths or pandas.DataFrame or Trials
+        Studies, logs or trial tables, or card-sorting trials that have been read already.
+    models : iterable of subclasses of CardModel
+        Models to compare beside the built-in ones.
+    states : int
+        The IOHMM-GLM's number of hidden states, from 1 to 8.
+    lag : int
+        The IOHMM-GLM's trials of history, from 1 to 5. Every model learns from the first `lag` trials of a session,
+        and none is scored on them.
+    criterion : str or Criterion, optional
+        Scores the blocks of the predictive checks by "human", "monkey", or a criterion like "5 or 8 of 10". By
+        default each session has its own.
+    seed : int
+        Fixes the predictive checks, and the random starts of an IOHMM-GLM that has other than four states and lag 1.
+    jobs : int, optional
+        The number of threads. By default there is one for each core that this process may use.
+    cluster : str or path or distributed.deploy.Cluster, optional
+        A Dask cluster to work on, or its scheduler's address or file.
+    progress : callable
+        Shows how far the work has come. By default nothing is shown.
+
+    Returns
+    -------
+    Comparison
+        The held-out scores, the rivals' parameters and the predictive checks.
     """
+    check_states(states)
     table, notes = read_task(trials, "wcst")
-    rivals, cells, lacking = with_rivals(models), list[Any](), []
+    rivals = with_rivals(models)
     blocks = dict(iter(score_blocks(table, criterion).groupby("participant")))
-    for name, own in table.groupby("participant", sort=False):
-        if can_compare(data := Sequences.of(own)):
-            cells += [
-                *(_Fold(data, rivals, fold) for fold in range(1, FOLDS + 1)),
-                _Whole(data, rivals, own, blocks[name], seed),
-            ]
+
+    work: list[Job] = []
+    left_out = []
+    for name, participant_trials in table.groupby("participant", sort=False):
+        data = Sequences.of(participant_trials, lag)
+        if can_compare(data):
+            work += [_HeldOutFold(data, rivals, fold, states, seed) for fold in range(1, FOLDS + 1)]
+            work.append(PredictiveCheck(data, rivals, participant_trials, blocks[name], states, seed))
         else:
-            lacking.append(name)
-    found = pd.DataFrame([row for rows in Batch(None, "", jobs, cluster, progress).run(cells) for row in rows])
-    if lacking:
+            left_out.append(name)
+    with workers(jobs, cluster) as executor:
+        results = run_jobs(work, executor, progress=progress)
+
+    groups = group_labels(table.drop_duplicates("participant").set_index("participant"))
+    if left_out:
         notes.append(
             f"Comparing models needs card layouts with each feature on one card, and {FEWEST_CHOICES} choices, with "
-            f"some in each fold; left out for {listing(lacking) if cells else 'everyone'}."
+            f"some in each fold; left out for {listing(left_out) if work else 'everyone'}."
         )
-    if not cells:
-        columns = ["participant", "group", "model"]
-        empty = [pd.DataFrame(columns=[*columns, *own]) for own in (["test_loglik"], ["parameter", "value"], MEASURES)]
-        return Comparison(empty[0], empty[1], empty[2], notes)
-    people = table.drop_duplicates("participant").set_index("participant")
-    groups = group_labels(people)
-    found.insert(1, "group", found["participant"].map(groups))
-    if caution := session_differences(table, groups).caution:
+    caution = session_differences(table, groups).caution
+    if work and caution:
         notes.append(f"Card sorting: {caution}")
-    kinds = {kind: rows.drop(columns="kind").dropna(axis=1, how="all") for kind, rows in found.groupby("kind")}
-    scores = (
-        kinds["fold"].groupby(["participant", "group", "model"], sort=False)[["loglik", "trials"]].sum().reset_index()
-    )
-    scores.insert(3, "test_loglik", scores.pop("loglik") / scores["trials"])
-    best = scores["test_loglik"] == scores.groupby("participant")["test_loglik"].transform("max")
-    checks = found.loc[found["kind"] == "check", ["participant", "group", "model", *MEASURES]]
-    scores = scores.assign(trials=scores["trials"].astype(int), best=best.astype(int))
-    return Comparison(scores, kinds["parameter"].reset_index(drop=True), checks.reset_index(drop=True), notes)
+
+    def collect(kind: str, columns: Iterable[str]) -> pd.DataFrame:
+        rows = [row for result in results for row in result.get(kind, [])]
+        collected = pd.DataFrame(rows, columns=["participant", "model", *columns])
+        collected.insert(1, "group", collected["participant"].map(groups))
+        return collected
+
+    scores = _sum_over_folds(collect("folds", ["loglik", "trials"]))
+    parameters = collect("parameters", ["parameter", "value"])
+    return Comparison(scores, parameters, collect("checks", MEASURES), notes, states, lag)
 
 
 def can_compare(data: Sequences) -> bool:
-    rows = objects.Layouts.of(data).rows
-    full_deck = {len(features) for features in data.dimensions.values()} == {data.cards}
-    return full_deck and len(rows) >= FEWEST_CHOICES and len(set(assign_folds(data, FOLDS)[rows])) == FOLDS
+    """Whether a participant has a full deck on the table, and enough choices, with some in every fold."""
+    scored_rows = Layouts.of(data).rows
+    is_full_deck = all(len(features) == data.cards for features in data.dimensions.values())
+    if not is_full_deck or len(scored_rows) < FEWEST_CHOICES:
+        return False
+    return len(set(assign_folds(data, FOLDS)[scored_rows])) == FOLDS
 
 
-def held_out(data: Sequences, models: Models, fold: int) -> tuple[dict[str, float], int]:
-    """Each model's log-likelihood of one fold's choices when fitted to the others, and the number of those."""
+def held_out(
+    data: Sequences, models: Models, fold: int, states: int = 4, seed: int = 0
+) -> tuple[dict[str, float], int]:
+    """Each model's log-likelihood of one fold's choices when it is fitted to the other folds, and their number."""
     train, test = split(data, assign_folds(data, FOLDS), fold)
-    layouts, iohmm = objects.Layouts.of(test), _fit_iohmm(train)
+    iohmm = fit_iohmm(train, states, seed)
+    layouts = Layouts.of(test)
     inputs = layouts.inputs(iohmm.model, test, "history")
-    means = {IohmmPlayer.name: objects.mean_loglik(inputs, layouts.choice, iohmm.coefficients)}
-    choices = Choices.of(train), Choices.of(test)
-    means |= {model.name: fit_model(model, choices[0]).score(choices[1]) for model in models}
-    return {name: mean * len(layouts.rows) for name, mean in means.items()}, len(layouts.rows)
+    mean_logliks = {IohmmPlayer.name: mean_loglik(inputs, layouts.choice, iohmm.coefficients)}
 
-
-def _about_played(lengths: list[int]) -> list[int]:
-    """These sessions over again until there are `PLAYED` trials, or the first of them if there are ten times that."""
-    enough = int(np.searchsorted(np.cumsum(lengths), 10 * PLAYED)) + 1
-    return lengths[:enough] * -(-PLAYED // sum(lengths))
-
-
-def _fit_iohmm(data: Sequences) -> objects.ObjectChoice:
-    return objects.fit_object_choice(fit_pool([attentive(data)]), data)
+    train_choices = Choices.of(train)
+    test_choices = Choices.of(test)
+    for model in models:
+        mean_logliks[model.name] = fit_model(model, train_choices).score(test_choices)
+    choices = len(layouts.rows)
+    return {name: mean * choices for name, mean in mean_logliks.items()}, choices
 
 
 @dataclass(frozen=True, eq=False)
-class _Fold:
+class _HeldOutFold:
+    """A job that scores every model on one fold of one participant."""
+
     data: Sequences
     models: Models
     fold: int
+    states: int
+    seed: int
 
     @property
     def key(self) -> str:
         return f"{self.data.participant}:{self.fold}"
 
-    def __call__(self) -> list[dict[str, Any]]:
-        logliks, trials = held_out(self.data, self.models, self.fold)
-        row = {"participant": self.data.participant, "kind": "fold", "trials": trials}
-        return [row | {"model": name, "loglik": loglik} for name, loglik in logliks.items()]
+    def __call__(self) -> dict[str, list[dict[str, Any]]]:
+        logliks, trials = held_out(self.data, self.models, self.fold, self.states, self.seed)
+        rows = [
+            {"participant": self.data.participant, "model": name, "loglik": loglik, "trials": trials}
+            for name, loglik in logliks.items()
+        ]
+        return {"folds": rows}
 
 
-@dataclass(frozen=True, eq=False)
-class _Whole:
-    """Fits each model to all trials, and has it play sessions like the participant's."""
-
-    data: Sequences
-    models: Models
-    trials: pd.DataFrame
-    blocks: pd.DataFrame
-    seed: int
-
-    @property
-    def key(self) -> str:
-        return f"{self.data.participant}:all"
-
-    def __call__(self) -> list[dict[str, Any]]:
-        choices, iohmm, design = Choices.of(self.data), _fit_iohmm(self.data), self._design()
-        fits: list[Fitted] = [fit_model(model, choices) for model in self.models]
-        players = {IohmmPlayer.name: Player(IohmmPlayer, Tables.of(iohmm.model, iohmm.coefficients))}
-        players |= {fit.model.name: Player(fit.model, fit.p) for fit in fits}
-        played = play(players, design, random_stream(self.seed, self.data.participant, "checks"), layouts=False)
-        scores = pd.concat(
-            [measures(self.trials, self.blocks).set_axis(["observed"]), behaviour(played, design.criterion)]
-        )
-        rows = [{"kind": "check", "model": name, **own} for name, own in scores.to_dict("index").items()]
-        for fit in fits:
-            rows += [
-                {"kind": "parameter", "model": fit.model.name, "parameter": k, "value": v}
-                for k, v in fit.parameters.items()
-            ]
-        return [{"participant": self.data.participant, **row} for row in rows]
-
-    def _design(self) -> Design:
-        """The participant's deck, usual criterion, lengths of session, and share of shifts within a dimension."""
-        dimensions, shifts = self.data.dimensions, self.blocks.dropna(subset="previous_rule")
-        within = sum(shifts["rule"].isin(own) & shifts["previous_rule"].isin(own) for own in dimensions.values())
-        lengths = self.trials.groupby("session", sort=False).size().tolist()
-        criterion, share = Criterion.parse(self.blocks["criterion"].mode()[0]), (np.sum(within) + 1) / (len(shifts) + 3)
-        return Design(self.data.species, dimensions, criterion, _about_played(lengths), share)
+def _sum_over_folds(folds: pd.DataFrame) -> pd.DataFrame:
+    """The table `Comparison.scores`, from each fold's summed `loglik` and its number of `trials`."""
+    totals = folds.groupby(_KEYS, sort=False)[["loglik", "trials"]].sum().reset_index()
+    test_loglik = (totals["loglik"] / totals["trials"]).astype(float)
+    highest = test_loglik.groupby(totals["participant"]).transform("max")
+    is_best = test_loglik == highest
+    return totals[_KEYS].assign(test_loglik=test_loglik, trials=totals["trials"].astype(int), best=is_best.astype(int))

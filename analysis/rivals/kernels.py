@@ -8,7 +8,7 @@ import numpy as np
 from numba.extending import register_jitable
 
 from ruleshift.analysis.computing.compiled import compiled
-from ruleshift.analysis.iohmm.sequences import Sequences
+from ruleshift.analysis.iohmm.sequences import Sequences, past_trial
 from ruleshift.core.arrays import Bools, Floats, Ints
 from ruleshift.experiments.wcst.models import CardModel
 from ruleshift.experiments.wcst.rules import window_met
@@ -17,28 +17,49 @@ register_jitable(window_met)
 
 
 class Choices(NamedTuple):
-    """The T trials of `Sequences`. A rival so sees just what the IOHMM-GLM sees, and is scored on the same trials."""
+    """One participant's T trials, as the kernels take them.
+
+    They are made from `Sequences`, so that a rival sees just what the IOHMM-GLM sees, and is scored on the same trials.
+    """
 
     features: int
     first: Bools
+    """(T,): where the model's state starts afresh."""
     before: Ints
-    """(T, dimensions): the card chosen on the trial before; -1 if there was no choice."""
+    """(T, dimensions): the features of the card chosen on the trial before, or -1 if there was no choice."""
     rewarded: Bools
-    """(T,): that choice."""
+    """(T,): whether the trial before was rewarded."""
     cards: Ints
-    """(T, cards, dimensions)"""
+    """(T, cards, dimensions): indices of features."""
     choice: Ints
-    """(T,): -1 where there is none to score."""
+    """(T,): the chosen card, from 0, or -1 where there is none to score."""
 
     @classmethod
     def of(cls, data: Sequences) -> "Choices":
-        (cards, choice), count = data.layout, len(data.first)
-        was_chosen, before = data.history % 4 >= 2, np.full((count, len(data.dimensions)), -1)
-        before[was_chosen.any(axis=1)] = np.nonzero(was_chosen)[1].reshape(-1, len(data.dimensions))
-        return cls(len(data.features), data.first, before, data.history[:, 0] % 2 == 1, cards.astype(np.int64), choice)
+        """At a lag above 1, each session opens with unscored trials that hold its first trial's older history."""
+        copies = np.where(data.first, data.lag, 1)
+        rows = np.repeat(np.arange(len(copies)), copies)
+        # Within the copies of one row, this counts down from the oldest trial of its history to the latest, at 0.
+        trials_back = copies.cumsum()[rows] - 1 - np.arange(len(rows))
+        first = data.first[rows] & (trials_back == data.lag - 1)
+        was_chosen, was_rewarded = past_trial(data.history[rows], trials_back[:, None])
+
+        dimensions = len(data.dimensions)
+        before = np.full((len(rows), dimensions), -1)
+        before[was_chosen.any(axis=1)] = np.nonzero(was_chosen)[1].reshape(-1, dimensions)
+        cards, choice = data.layout
+        return cls(
+            features=len(data.features),
+            first=first,
+            before=before,
+            rewarded=was_rewarded[:, 0].copy(),
+            cards=cards[rows].astype(np.int64),
+            choice=np.where(trials_back == 0, choice[rows], -1),
+        )
 
     @property
     def scored(self) -> int:
+        """The number of trials whose choice is scored."""
         return int(np.count_nonzero(self.choice >= 0))
 
 

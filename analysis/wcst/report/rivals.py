@@ -4,7 +4,8 @@ import pandas as pd
 
 from ruleshift.analysis.interfaces.section import Plate, Section, Table
 from ruleshift.analysis.rivals import Comparison
-from ruleshift.analysis.rivals.comparison import FOLDS, PLAYED
+from ruleshift.analysis.rivals.checks import PLAYED
+from ruleshift.analysis.rivals.comparison import FOLDS
 from ruleshift.analysis.stats.bootstrap import bootstrap_t
 from ruleshift.analysis.stats.differences import Differences
 from ruleshift.analysis.wcst.figures import rivals as figures

@@ -135,8 +135,8 @@ def test_no_fit_sees_a_held_out_session_or_the_built_in_model(simulated, monkeyp
     trials, seen = read_trials(simulated("wcst-human", "feature-rl", sessions=5, trials=60)).wcst, []
     monkeypatch.setattr("ruleshift.analysis.iohmm.population.builtin_models", None)
     monkeypatch.setattr(comparison, "fit_model", lambda *given: seen.append(fit := fit_model(*given)) or fit)
-    fit_iohmm = comparison._fit_iohmm
-    monkeypatch.setattr(comparison, "_fit_iohmm", lambda data: seen.append(fit := fit_iohmm(data)) or fit)
+    fit_iohmm = comparison.fit_iohmm
+    monkeypatch.setattr(comparison, "fit_iohmm", lambda *given: seen.append(fit := fit_iohmm(*given)) or fit)
     changed = trials.assign(correct=trials["correct"].mask(trials["session"] == "3", 1 - trials["correct"]))
     data = [iohmm.Sequences.of(table) for table in (trials, changed)]
     fold = assign_folds(data[0], 5)[data[0].trials["session"] == "3"][0]
