@@ -8,6 +8,10 @@ from typer import Option
 from ruleshift.cli.console import print_table, progress, warn
 from ruleshift.cli.options import Changes, Cluster, Jobs, Out, Seed, StudyFolder, parsed
 
+ModelsFile = Annotated[
+    Path | None, Option(metavar="FILE", help="A models.json, whose participants can then be named as agents.")
+]
+
 
 def simulate(
     study: StudyFolder,
@@ -15,31 +19,27 @@ def simulate(
         str,
         Option(
             metavar="NAME",
-            help="WCST: wsls, ideal, a rival model, human, monkey. WPT: configural, rule, mixed. Both: random.",
+            help="As in feature-rl:rate=0.3:decay=0.5. Commas between several give a mix. WCST: wsls, ideal, "
+            "wsls-lapse, feature-rl, bayes, human, monkey. WPT: configural, rule, mixed. Both: random.",
         ),
     ],
     participants: Annotated[int, Option(metavar="N", help="How many to add.")] = 1,
     seed: Annotated[int | None, Option(metavar="S", help="In place of the study's seed.")] = None,
-    models: Annotated[
-        Path | None, Option(metavar="FILE", help="A models.json, in which NAME is a participant.")
-    ] = None,
+    models: ModelsFile = None,
+    script: Annotated[Path | None, Option(metavar="FILE", help="A copied trial script to play.")] = None,
     changes: Changes = None,
 ) -> None:
     """Fill a study with simulated participants."""
     from ruleshift.experiments import simulate
 
-    make_agent = None
-    if models or agent in ("human", "monkey"):
-        from ruleshift.analysis.iohmm.agent import model_agent
-
-        make_agent = model_agent(agent, models)
     logs = simulate(
         study,
         agent,
         participants,
         seed,
         changes=parsed(changes),
-        make_agent=make_agent,
+        models=models,
+        script=script,
         progress=progress("Simulating"),
     )
     print(f"Sessions simulated: {len(logs)}, in {study / 'data'}")
@@ -49,6 +49,10 @@ def recover(
     study: StudyFolder,
     out: Out = Path("ruleshift-recovery"),
     participants: Annotated[int, Option(metavar="N", help="To simulate of each model.")] = 40,
+    agents: Annotated[
+        str | None, Option(metavar="LIST", help="Whom to simulate, as in feature-rl,bayes:noise=0.1; every model.")
+    ] = None,
+    models: ModelsFile = None,
     changes: Changes = None,
     seed: Seed = 0,
     jobs: Jobs = None,
@@ -61,20 +65,17 @@ def recover(
         study,
         out,
         participants=participants,
+        agents=agents,
+        models=models,
         changes=parsed(changes),
         seed=seed,
         jobs=jobs,
         cluster=cluster,
         progress=progress,
     )
-    print_table(found.summary.round(2))
+    print_table(found.summary.round(2), "These agents have no parameters to recover.")
     print("\nThe share of each true model's runs that were found to be:")
-    print_table(
-        found.confusion.pivot_table("share", "true", "found", sort=False)
-        .round(2)
-        .rename_axis(columns=None)
-        .reset_index()
-    )
+    print_table(found.shares.round(2).reset_index())
     print(out)
 
 
@@ -87,8 +88,8 @@ def power(
     measure: Annotated[
         str | None,
         Option(
-            metavar="NAME",
-            help="WCST: trials_to_criterion, perseverative_errors_per_100, accuracy. WPT: accuracy, mean_entropy_bits.",
+            metavar="ID",
+            help="As in measures.csv. By default trials_to_criterion in the WCST, and accuracy in the WPT.",
         ),
     ] = None,
     participants: Annotated[str, Option(metavar="LIST", help="In each group.")] = "10,20,30,40,60",
@@ -96,6 +97,7 @@ def power(
     studies: Annotated[int, Option(metavar="N", help="To simulate for each point.")] = 200,
     alpha: Annotated[float, Option(metavar="A", help="The test's level.")] = 0.05,
     spread: Annotated[float, Option(metavar="SD", help="Of people around a named agent, in logits.")] = 0.5,
+    models: ModelsFile = None,
     out: Out = Path("ruleshift-power"),
     changes: Changes = None,
     seed: Seed = 0,
@@ -118,6 +120,7 @@ def power(
         studies=studies,
         alpha=alpha,
         spread=spread,
+        models=models,
         changes=parsed(changes),
         seed=seed,
         jobs=jobs,
@@ -128,7 +131,8 @@ def power(
         warn(f"note: {note}")
     print(f"Power for {table['measure'][0]} by {contrast}, with 95% Monte Carlo intervals:")
     print_table(table[["participants", "trials", "power", "low", "high"]].round(3))
-    if untested := table["untested"].max():
+    untested = table["untested"].max()
+    if untested:
         warn(
             f"note: Up to {untested:.0%} of the studies had too few values for the test, and count as finding nothing."
         )

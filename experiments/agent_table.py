@@ -143,7 +143,7 @@ class AgentTable(Mapping[str, AgentSpec]):
     def choose(self, agents: str | Sequence[str]) -> list[AgentSpec]:
         """Read agents, with commas between them and each one's parameters after colons."""
         chosen = []
-        for name, given in parse_agents(agents):
+        for name, given in map(_parse_agent, _split(agents)):
             if name not in self:
                 raise RuleshiftError(f"The agent is {name!r}; for this study, expected one of {self.names}.")
             chosen.append(self[name].with_values(given))
@@ -177,10 +177,14 @@ def model_classes(models: Models | None) -> list[Any]:
     return list(models) if isinstance(models, Iterable) else [models]
 
 
-def parse_agents(agents: str | Sequence[str]) -> list[tuple[str, dict[str, float]]]:
-    """The name and the given values of each agent in a text, or in a list of texts."""
+def agent_names(agents: str | Sequence[str]) -> list[str]:
+    """Each agent's name, without its parameters. A text that is no agent at all, such as a path, is not refused."""
+    return [text.split(":")[0].strip() for text in _split(agents)]
+
+
+def _split(agents: str | Sequence[str]) -> list[str]:
     text = agents if isinstance(agents, str) else ",".join(agents)
-    return [_parse_agent(part) for part in text.split(",")]
+    return text.split(",")
 
 
 def _parse_agent(text: str) -> tuple[str, dict[str, float]]:

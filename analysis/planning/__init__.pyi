@@ -1,4 +1,4 @@
-from .recovery import recover
+from .recovery import Recovery, recover
 from .sample_size import power
 
-__all__ = ["power", "recover"]
+__all__ = ["Recovery", "power", "recover"]

@@ -15,7 +15,6 @@ from scipy.special import log_softmax
 from ruleshift.analysis import analyze, iohmm, score_blocks
 from ruleshift.analysis.iohmm.agent import IohmmPlayer, Tables
 from ruleshift.analysis.iohmm.folds import assign_folds
-from ruleshift.analysis.planning.designs import card_design
 from ruleshift.analysis.rivals import (
     RIVALS,
     BayesianObserver,
@@ -29,7 +28,7 @@ from ruleshift.analysis.rivals import (
     fit_model,
 )
 from ruleshift.analysis.rivals.kernels import Choices, kernels_of
-from ruleshift.analysis.rivals.playing import Design, Player, behaviour, play
+from ruleshift.analysis.rivals.playing import Design, Player, behaviour, card_design, play
 from ruleshift.experiments import load_study
 from ruleshift.experiments.wcst.models import IDEAL
 from ruleshift.experiments.wcst.rules import Criterion

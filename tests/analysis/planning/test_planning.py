@@ -4,7 +4,7 @@ import pytest
 from scipy import stats
 
 from ruleshift.analysis import analyze_wpt, power, recover
-from ruleshift.analysis.planning.designs import Forecaster, forecast
+from ruleshift.analysis.wpt.simulator import Forecaster, accuracy, forecast, mean_entropy_bits
 from ruleshift.experiments import init_study, load_study, simulate
 from ruleshift.participants import RuleshiftError, read_trials
 
@@ -23,8 +23,8 @@ def test_the_quick_forecaster_does_as_an_agent_in_the_real_trial_loop(simulated)
     study, rng = simulated("wpt", "mixed", 60, weather="banded", schedules=["interval"]), np.random.default_rng(0)
     real, settings = analyze_wpt(study).runs, load_study(study).settings
     quick = [forecast(Forecaster("mixed", 1.0), settings, "simple", "interval", 250, rng) for _ in range(300)]
-    assert stats.ks_2samp(real["accuracy"], [run.accuracy for run in quick]).pvalue > 0.01
-    assert stats.ks_2samp(real["mean_entropy_bits"], [run.fit().entropy_bits.mean() for run in quick]).pvalue > 0.01
+    assert stats.ks_2samp(real["accuracy"], [accuracy(run) for run in quick]).pvalue > 0.01
+    assert stats.ks_2samp(real["mean_entropy_bits"], [mean_entropy_bits(run) for run in quick]).pvalue > 0.01
 
 
 @pytest.mark.parametrize(
@@ -50,7 +50,7 @@ def test_power_is_that_of_the_noncentral_t_distribution(weather):
     first, second = (
         np.array(
             [
-                forecast(Forecaster("configural", rate), settings, "simple", "uniform", 100, rng).accuracy
+                accuracy(forecast(Forecaster("configural", rate), settings, "simple", "uniform", 100, rng))
                 for _ in range(8000)
             ]
         )
