@@ -84,7 +84,7 @@ def update_cost(scratch, protocol):
             with log.open("ab") as file:
                 file.writelines(rows[:before])
             followed.append((log, rows[before:], watcher := Watcher(log, background)))
-            while not watcher.board.view:
+            while not watcher.board.view_is_ready:
                 watcher.poll()
         for step in range(100):
             for (log, rows, watcher), own in zip(followed, costs, strict=True):

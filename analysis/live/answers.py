@@ -2,6 +2,7 @@
 
 from bisect import insort
 from collections import Counter, deque
+from collections.abc import Callable
 from itertools import pairwise
 from statistics import median
 
@@ -21,10 +22,11 @@ def in_words(outcome: str) -> str:
 
 
 class Answers:
-    def __init__(self) -> None:
+    def __init__(self, answer_of: Callable[[Row], str]) -> None:
+        self._answer_of = answer_of
         self.trials = 0
         self.trial = 0
-        """The number of the latest, which starts anew in each weather task."""
+        """The number of the latest, which starts anew in each run of a session."""
         self.outcomes = Counter(dict.fromkeys(_ALWAYS_SHOWN, 0))
         """Of all attempts after practice."""
         self.unanswered: Counter[str] = Counter()
@@ -72,7 +74,7 @@ class Answers:
         self.trial = int(row["trial"])
         self.trials += 1
         self.recent.append(row)
-        side = row.get("choice") or row.get("response")
+        side = self._answer_of(row)
         if side:
             self.sides[side] += 1
         if row["rt_s"]:

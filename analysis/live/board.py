@@ -1,31 +1,34 @@
 """All that the page knows of one session, kept up to date from its feed."""
 
 from collections.abc import Mapping
-from concurrent.futures import Executor, Future
+from concurrent.futures import Executor
+from typing import Any
 
-from ruleshift.analysis.iohmm import Model
+from ruleshift.analysis.interfaces.task_analysis import TASK_ANALYSES
 from ruleshift.analysis.live.answers import Answers
 from ruleshift.analysis.live.feeds import Feed
 from ruleshift.analysis.live.gaze import GazeView
 from ruleshift.analysis.live.recorded import RecordedState
 from ruleshift.analysis.live.status import Status, status_of
-from ruleshift.analysis.wcst.live import WcstView
-from ruleshift.analysis.wpt.live import WptView
 from ruleshift.participants.sessions.reading_back import Row
 
 
 class Board:
-    def __init__(self, feed: Feed, models: Mapping[str, Model], background: Executor) -> None:
+    """`models` has the stored models of each task, by participant."""
+
+    def __init__(self, feed: Feed, models: Mapping[str, Mapping[str, Any]], background: Executor) -> None:
+        task = feed.record["task"]
+        model = models.get(task, {}).get(feed.record["participant"])
         self.feed = feed
-        self.answers = Answers()
+        self.view = TASK_ANALYSES[task].live_view()(feed, model, background)
+        self.view_is_ready = False
+        self.answers = Answers(self.view.answer_of)
         self.gaze = GazeView(feed)
         self._recorded = RecordedState(feed.record)
         self.state = self._recorded.state
         """What the session is doing now: as it says itself, or else as its files show."""
-        self.view: WcstView | WptView | None = None
-        """None while it is being prepared."""
         self._trials_not_in_view: list[Row] = []
-        self._coming_view: Future[WcstView | WptView] = background.submit(_make_view, feed, models, background)
+        self._preparation = background.submit(self.view.prepare)
 
     def update(self) -> set[str]:
         """Take in what is new. Return which of the page's slower parts, 'task' and 'answers', must be drawn again."""
@@ -52,7 +55,7 @@ class Board:
     def setting(self) -> Row:
         """The cells of the present attempt that the task's view shows, as the log would have them."""
         attempt = self.state.attempt
-        return {name: str(attempt.get(name) or "") for name in ("phase", "rule", "block", "criterion", "task")}
+        return {name: "" if attempt.get(name) is None else str(attempt[name]) for name in self.view.attempt_cells}
 
     @property
     def status(self) -> Status:
@@ -64,23 +67,18 @@ class Board:
         trial_s = self.answers.trial_s
         if trial_s is None:
             return None
-        return trial_s * (self.feed.design.planned_trials - self.answers.trials) / 60
+        return trial_s * (self.view.planned_trials - self.answers.trials) / 60
 
     def _update_view(self) -> bool:
         """Return whether it has changed."""
         changed = bool(self._trials_not_in_view)
-        if self.view is None:
-            if not self._coming_view.done():
+        if not self.view_is_ready:
+            if not self._preparation.done():
                 return False
-            self.view = self._coming_view.result()
+            self._preparation.result()  # raises what went wrong there
+            self.view_is_ready = True
             changed = True
         for row in self._trials_not_in_view:
             self.view.add(row)
         self._trials_not_in_view.clear()
         return changed
-
-
-def _make_view(feed: Feed, models: Mapping[str, Model], background: Executor) -> WcstView | WptView:
-    if feed.record["task"] == "wcst":
-        return WcstView(feed, models, background)
-    return WptView(feed.design)

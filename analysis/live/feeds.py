@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple
 
 import pandas as pd
 from natsort import natsort_key
@@ -15,31 +14,15 @@ from natsort import natsort_key
 from ruleshift.analysis.live.heartbeat import SILENT_S, Heartbeat
 from ruleshift.analysis.live.tail import Tail
 from ruleshift.core.errors import RuleshiftError
-from ruleshift.participants.reading.reader import read_trials
+from ruleshift.participants.reading.reader import read_task, read_trials
+from ruleshift.participants.schema import SCHEMAS
 from ruleshift.participants.sessions.live_state import LiveState
 from ruleshift.participants.sessions.reading_back import Row
 from ruleshift.participants.sessions.records import Record, beside, read_record
-from ruleshift.participants.wcst.deck import features
-from ruleshift.stimuli.cards import DIMENSIONS, SIDES
 
 # A session that publishes no state, as in version 0.2.0, shows that it lives only by writing to its files.
 QUIET_S = 30
 QUIET_IN_A_PAUSE_S = 600
-_WEATHER_ANSWERS = {"sun": "Sun", "rain": "Rain"}
-
-
-class Design(NamedTuple):
-    """What is known of a session before its first trial."""
-
-    species: str
-    planned_trials: int
-    trials_per_task: int
-    answers: dict[str, str]
-    """The name of each possible answer, by its value in the log."""
-    dimensions: dict[str, list[str]]
-    """Card sorting: the features of each."""
-    tasks: list[str]
-    """Weather: in the order in which they come."""
 
 
 @dataclass
@@ -55,7 +38,8 @@ class Feed(ABC):
     """One session."""
 
     record: Record
-    design: Design
+    table: pd.DataFrame | None = None
+    """All its trials, if it comes from a trial table."""
     gaze_file: Path | None = None
     now_s = math.inf
     """The time on the session's clock up to which gaze is shown."""
@@ -68,7 +52,7 @@ class Feed(ABC):
 
     @abstractmethod
     def earlier(self) -> pd.DataFrame:
-        """The participant's card-sorting trials from before this session."""
+        """The participant's trials from before this session."""
 
     @property
     def published(self) -> LiveState | None:
@@ -83,28 +67,24 @@ class Feed(ABC):
 class TableFeed(Feed):
     """A session of a trial table, which has all its rows at once."""
 
-    def __init__(self, table: pd.DataFrame, earlier: pd.DataFrame) -> None:
+    def __init__(self, task: str, table: pd.DataFrame, earlier: pd.DataFrame) -> None:
         first = table.iloc[0]
-        if "rule" in table:
-            task = "wcst"
-            dimensions = features(pd.concat([earlier, table]))
-            cards = max(map(len, dimensions.values()), default=0)
-            answers = {str(card): f"card {card}" for card in range(1, cards + 1)}
-            self.design = Design(first["species"], len(table), len(table), answers, dimensions, [])
-        else:
-            task = "wpt"
-            longest = int(table["task"].value_counts().max())
-            self.design = Design(first["species"], len(table), longest, _WEATHER_ANSWERS, {}, [*table["task"].unique()])
-        self.record = {"participant": first["participant"], "session": first["session"], "task": task}
-        self.record["ended"] = "completed"
-        answered = table.filter(regex="^(chosen_|response$)").notna().any(axis=1)
+        self.table = table
+        self.record = {
+            "participant": first["participant"],
+            "session": first["session"],
+            "task": task,
+            "ended": "completed",
+        }
+        answered = SCHEMAS[task].answered(table)
         outcome = table["correct"].map({1: "correct", 0: "incorrect"}).where(answered, "no_choice")
         cells = table.assign(outcome=outcome).astype(object)
         self._rows = cells.where(cells.notna(), "").astype(str).to_dict("records")
         self._earlier = earlier
 
     def take(self) -> News:
-        rows, self._rows = self._rows, []
+        rows = self._rows
+        self._rows = []
         return News(rows, begun=_latest_attempt(rows))
 
     def earlier(self) -> pd.DataFrame:
@@ -113,14 +93,13 @@ class TableFeed(Feed):
 
 def table_feeds(path: Path, participant: str | None) -> Iterator[Feed]:
     """Each session of a trial table."""
-    trials = read_trials(path)
-    table = trials.wpt if trials.wcst.empty else trials.wcst
+    task, table = next(iter(read_trials(path).tables.items()))
     if participant:
         table = table[table["participant"] == participant]
         if table.empty:
             raise RuleshiftError(f"{path} has no participant {participant!r}.")
     return (
-        TableFeed(session, participant_trials[participant_trials.index < session.index[0]])
+        TableFeed(task, session, participant_trials[participant_trials.index < session.index[0]])
         for _, participant_trials in table.groupby("participant", sort=False)
         for _, session in participant_trials.groupby("session", sort=False)
     )
@@ -132,7 +111,6 @@ class LogFeed(Feed):
     def __init__(self, log: Path) -> None:
         self._log = log
         self.record = read_record(log)
-        self.design = _design_of(self.record)
         self.gaze_file = beside(log, "gaze")
         self._record_modified_ns = 0
         self._tails = [Tail(log, ","), Tail(beside(log, "events"), "\t"), Tail(beside(log, "actions"), "\t")]
@@ -149,7 +127,7 @@ class LogFeed(Feed):
 
     def earlier(self) -> pd.DataFrame:
         try:
-            trials = read_trials(self._log.parent).wcst
+            trials = read_task(self._log.parent, self.record["task"])[0]
         except RuleshiftError:  # there are none, most likely
             return pd.DataFrame()
         this_session = natsort_key(self.record["session"])
@@ -185,19 +163,10 @@ class LogFeed(Feed):
 
 def is_log(path: Path) -> bool:
     """Whether the file is as a session writes it. One that a spreadsheet has saved is read as a table."""
-    with path.open("rb") as file:
-        return bool(read_record(path)) and file.read(28) == b"participant,species,session,"
-
-
-def _design_of(record: Record) -> Design:
-    species = record["settings"]["species"]
-    trials = record["settings"]["trials"]
-    if record["task"] == "wpt":
-        tasks = record["conditions"]["tasks"].split()
-        return Design(species, trials * len(tasks), trials, _WEATHER_ANSWERS, {}, tasks)
-    answers = {str(card): side for card, side in enumerate(SIDES, start=1)}
-    dimensions = {dimension: list(names) for dimension, names in DIMENSIONS.items()}
-    return Design(species, trials, trials, answers, dimensions, [])
+    if path.suffix != ".csv" or not read_record(path):
+        return False
+    with path.open(encoding="utf-8", errors="replace") as file:
+        return file.readline().split(",")[:3] == ["participant", "species", "session"]
 
 
 def _latest_attempt(rows: list[Row]) -> Row | None:

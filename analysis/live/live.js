@@ -2,11 +2,14 @@
 // they stop coming.
 const SILENT_MS = 5000; // the server sends something every second
 const RETRY_MS = 1000;
+const taskStyle = new CSSStyleSheet();
+document.adoptedStyleSheets = [taskStyle];
 let lastHeard = null;
 
 function show(parts) {
   for (const [name, content] of Object.entries(parts)) {
     if (name === "title") document.title = content;
+    else if (name === "style") taskStyle.replaceSync(content);
     else document.getElementById(name).innerHTML = content;
   }
   lastHeard = new Date();

@@ -29,7 +29,7 @@ class Replay(Feed):
         self._feed = feed
         self._taken_s = time.monotonic()
         self.record = feed.record | {"ended": None}
-        self.design = feed.design
+        self.table = feed.table
         self.gaze_file = feed.gaze_file
         self.speed = speed
         self.now_s = 0.0

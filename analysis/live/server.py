@@ -93,18 +93,26 @@ def serve(
     stop: threading.Event | None = None,
     announce: Callable[[str], None] = lambda address: print(f"Live page: {address}", flush=True),
 ) -> None:
-    """Serve the live page for a study, a log or a trial table, until Ctrl-C or until `stop` is set.
+    """Serve the live page, until Ctrl-C or until `stop` is set.
 
     Parameters
     ----------
-    port
-        By default 8350, or any free one if that is taken.
-    participant, since
-        In a study, follow only this one's sessions, and only those active since this Unix time.
-    replay
-        Plays finished trials back, at this many times their pace.
-    models
+    path : path
+        A study folder, a session log or a trial table.
+    port : int, optional
+        By default 8350, or any free one if that is taken. The server listens on 127.0.0.1 only.
+    participant : str, optional
+        Follow only this participant's sessions.
+    replay : float, optional
+        Play finished trials back, at this many times their pace.
+    models : path, optional
         A models.json to start from, in place of a fit to the participant's earlier sessions.
+    since : float
+        In a study, follow only the sessions that have been active since this Unix time, in seconds.
+    stop : threading.Event, optional
+        Setting it stops the server.
+    announce : callable
+        It is given the page's address. By default it prints it.
     """
     background = ThreadPoolExecutor(1)
     try:

@@ -1,12 +1,13 @@
 """Following a study, a log or a table, and drawing the parts of the page that have changed."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from concurrent.futures import Executor
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
-from ruleshift.analysis.iohmm import load_models
+from ruleshift.analysis.interfaces.task_analysis import TASK_ANALYSES
 from ruleshift.analysis.live.board import Board
 from ruleshift.analysis.live.choosing import Chooser, left_out
 from ruleshift.analysis.live.drawing import SLOW_PARTS, Painter
@@ -24,7 +25,7 @@ _BETWEEN_S = 3.0  # a replayed session's end stays this long
 
 
 class Watcher:
-    """`parts` holds the page as HTML, by element's id, and its `title`."""
+    """`parts` holds the page as HTML, by element's id, with its `title` and the task's `style`."""
 
     def __init__(
         self,
@@ -40,7 +41,7 @@ class Watcher:
         self._participant = participant and tidy_id(participant)
         self._speed = speed
         self._background = background
-        self._models = load_models(models) if models else {}
+        self._models = _read_models(models) if models else {}
         if not self._path.exists():
             raise RuleshiftError(f"{path}: no such file or folder.")
         if speed is not None and not 0 < speed <= MAX_SPEED:
@@ -116,7 +117,7 @@ class Watcher:
             return
         if not self.board.feed.record["ended"]:
             self._next_replay_at_s = time.monotonic() + _BETWEEN_S
-        elif self.board.view and time.monotonic() > self._next_replay_at_s:
+        elif self.board.view_is_ready and time.monotonic() > self._next_replay_at_s:
             self._next()
 
     def _open(self, path: Path) -> None:
@@ -133,3 +134,8 @@ class Watcher:
         if feed:
             self.board = Board(feed, self._models, self._background)
             self._problem = ""
+
+
+def _read_models(path: str | PathLike[str]) -> dict[str, Mapping[str, Any]]:
+    """By task. The file is read now, so that a bad one is refused before any session has begun."""
+    return {task: analysis.live_view().read_models(path) for task, analysis in TASK_ANALYSES.items()}

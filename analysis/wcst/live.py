@@ -4,21 +4,23 @@ from collections import deque
 from collections.abc import Mapping
 from concurrent.futures import Executor, Future
 from itertools import groupby, takewhile
+from os import PathLike
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from ruleshift.analysis.blocks.scoring import score_blocks
-from ruleshift.analysis.interfaces.live_view import LiveView
-from ruleshift.analysis.iohmm import NAMES, Filter, Model, builtin_models, fit
-from ruleshift.analysis.live.feeds import Feed
+from ruleshift.analysis.interfaces.live_view import LiveView, WatchedSession
+from ruleshift.analysis.iohmm import NAMES, Filter, Model, builtin_models, fit, load_models
 from ruleshift.analysis.wcst.categories import CATEGORIES, PREFERRED, categorize, in_words
 from ruleshift.core.arrays import Floats, Ints
 from ruleshift.experiments.wcst.rules import Criterion
 from ruleshift.participants.sessions.reading_back import Row
+from ruleshift.participants.wcst.deck import features as features_of
+from ruleshift.stimuli.cards import DIMENSIONS, SIDES
 
-SHOWN = 50  # trials in the raster
 REFIT_EVERY = 50  # trials
 
 
@@ -44,19 +46,36 @@ class Progress(NamedTuple):
 
 
 class WcstView(LiveView):
-    """Making one can take seconds, since it fits the earlier sessions. After that, each trial costs the same."""
+    """Preparing it can take seconds, since it fits the earlier sessions. After that, each trial costs the same."""
 
-    def __init__(self, feed: Feed, models: Mapping[str, Model], background: Executor) -> None:
-        self._feed = feed
-        self._background = background
-        self._earlier = feed.earlier()
-        self.features = [feature for features in feed.design.dimensions.values() for feature in features]
+    template = Path(__file__).with_name("live.html")
+    stylesheet = Path(__file__).with_name("live.css")
+    shown = 50
 
-        self.filter = Filter(builtin_models()[feed.design.species], self.features)
+    def __init__(self, session: WatchedSession, model: Model | None, background: Executor) -> None:
+        super().__init__(session, model, background)
+        self.attempt_cells = ["phase", "rule", "block", "criterion"]
+        if session.table is None:
+            self._species = session.record["settings"]["species"]
+            self._dimensions = {dimension: list(names) for dimension, names in DIMENSIONS.items()}
+            self.answer_names = {str(card): side for card, side in enumerate(SIDES, start=1)}
+        else:
+            self._species = session.table["species"].iloc[0]
+            self._dimensions = features_of(pd.concat([session.earlier(), session.table]))
+            cards = max(map(len, self._dimensions.values()), default=0)
+            self.answer_names = {str(card): f"card {card}" for card in range(1, cards + 1)}
+        self.features = [feature for features in self._dimensions.values() for feature in features]
+
+    @staticmethod
+    def read_models(path: str | PathLike[str]) -> Mapping[str, Model]:
+        return load_models(path)
+
+    def prepare(self) -> None:
+        self._earlier = self.session.earlier()
+        self.filter = Filter(builtin_models()[self._species], self.features)
         self.origin = "the built-in model"
-        stored = models.get(feed.record["participant"])
-        if stored:
-            self._adopt(Filter(stored, self.features), "the stored model")
+        if self.model:
+            self._adopt(Filter(self.model, self.features), "the stored model")
         elif len(self._earlier):
             self._adopt(Filter(fit(self._earlier), self.features), "the fit to earlier sessions")
         self.filter.predict()  # compiles now, not at the first trial
@@ -64,12 +83,12 @@ class WcstView(LiveView):
         self._refit: Future[Filter] | None = None
         self._refit_at = REFIT_EVERY
 
-        self.columns: deque[Column] = deque(maxlen=SHOWN)
+        self.columns: deque[Column] = deque(maxlen=self.shown)
         self.category = ""
         self.earlier_scores = _session_means(self._earlier)
         self._scores: list[int] = []
         """Trials to criterion in each kept block that has ended."""
-        self._criterion = Criterion.parse(feed.design.species)
+        self._criterion = Criterion.parse(self._species)
         self._rule = ""
         self._block = ""
         self._outcomes: list[int] = []
@@ -80,7 +99,7 @@ class WcstView(LiveView):
     def add(self, row: Row) -> None:
         if self._is_new_block(row):
             self._begin_block(row)
-        cells = [row.get(f"chosen_{dimension}") for dimension in self._feed.design.dimensions]
+        cells = [row.get(f"chosen_{dimension}") for dimension in self._dimensions]
         chosen = [feature for feature in cells if feature]
         correct = row["correct"] == "1"
         self._outcomes.append(correct)
@@ -92,8 +111,11 @@ class WcstView(LiveView):
             self.columns.append(Column(int(row["trial"]), row["rule"], correct, chosen, belief, states))
             self._categorize(states)
         if len(self._trials) >= self._refit_at and not self._refit:
-            self._refit = self._background.submit(self._fit, len(self._trials))
+            self._refit = self.background.submit(self._fit, len(self._trials))
             self._refit_at = len(self._trials) + REFIT_EVERY
+
+    def answer_of(self, row: Row) -> str:
+        return row.get("choice", "")
 
     def progress(self, attempt: Row) -> Progress:
         """In the block of this attempt, of which no trial may be in the log yet."""
@@ -173,15 +195,15 @@ class WcstView(LiveView):
     def _fit(self, count: int) -> Filter:
         """Fit the earlier sessions and this one's first `count` trials, and filter those trials."""
         trials = self._trials[:count]
-        record = self._feed.record
+        record = self.session.record
         table = pd.DataFrame({"trial": range(1, count + 1), "correct": [int(correct) for _, correct in trials]})
-        for index, (dimension, features) in enumerate(self._feed.design.dimensions.items()):
+        for index, (dimension, features) in enumerate(self._dimensions.items()):
             choices = [chosen[index] if chosen else None for chosen, _ in trials]
             table[f"chosen_{dimension}"] = pd.Categorical(choices, features)
         table = table.assign(session=record["session"], rule=self.features[0])  # the model does not use the rule
         if len(self._earlier):
             table = pd.concat([self._earlier[table.columns], table], ignore_index=True)
-        model = fit(table.assign(participant=record["participant"], species=self._feed.design.species))
+        model = fit(table.assign(participant=record["participant"], species=self._species))
         refitted = Filter(model, self.features)
         for trial in trials:
             refitted.update(*trial)

@@ -1,13 +1,14 @@
 """The live view of the weather task."""
 
-from typing import NamedTuple
+from concurrent.futures import Executor
+from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ruleshift.analysis.dlr.comparison import entropy_bits
 from ruleshift.analysis.dlr.online import Posterior
-from ruleshift.analysis.interfaces.live_view import LiveView
-from ruleshift.analysis.live.feeds import Design
+from ruleshift.analysis.interfaces.live_view import LiveView, WatchedSession
 from ruleshift.analysis.wpt.courses import stretch_width
 from ruleshift.core.arrays import Floats
 from ruleshift.experiments.wpt.rules import PATTERNS, PRESETS, STRATEGIES, p_sun, pattern
@@ -30,12 +31,12 @@ class Estimates(NamedTuple):
 
 
 class Run:
-    """One task's trials so far."""
+    """The trials so far of the simple task, or of the complex one."""
 
-    def __init__(self, task: str, length: int) -> None:
-        self.task = task
+    def __init__(self, complexity: str, length: int) -> None:
+        self.complexity = complexity
         self.length = length
-        self.posterior = Posterior(task)
+        self.posterior = Posterior(complexity)
         self.trials = 0
         self.correct = 0
         self._weather_map = ""
@@ -84,7 +85,7 @@ class Run:
     def true_map(self) -> Floats:
         """Without a known map, the weather seen; NaN for a pattern that has not come."""
         if self._weather_map in PRESETS:
-            return p_sun(self.task, self._weather_map)
+            return p_sun(self.complexity, self._weather_map)
         seen = self._trials_by_pattern > 0
         return np.divide(self._sun_by_pattern, self._trials_by_pattern, out=np.full(PATTERNS, np.nan), where=seen)
 
@@ -105,14 +106,30 @@ class Run:
 
 
 class WptView(LiveView):
-    def __init__(self, design: Design) -> None:
-        self.runs = {task: Run(task, design.trials_per_task) for task in design.tasks}
-        """In the order in which the tasks come."""
-        self._length = design.trials_per_task
+    template = Path(__file__).with_name("live.html")
+    stylesheet = Path(__file__).with_name("live.css")
+
+    def __init__(self, session: WatchedSession, model: Any, background: Executor) -> None:
+        super().__init__(session, model, background)
+        self.attempt_cells = ["task"]
+        self.answer_names = {"sun": "Sun", "rain": "Rain"}
+        if session.table is None:
+            self._order = session.record["conditions"]["tasks"].split()
+            self._length = session.record["settings"]["trials"]
+            self.planned_trials = self._length * len(self._order)
+        else:
+            self._order = list(session.table["task"].unique())
+            self._length = int(session.table["task"].value_counts().max())
+
+    def prepare(self) -> None:
+        self.runs = {complexity: Run(complexity, self._length) for complexity in self._order}
         Posterior("simple").update(3, 3, "sun", "sun")  # compiles now, not at the first trial
 
     def add(self, row: Row) -> None:
-        task = row["task"]
-        if task not in self.runs:  # a lab's own script need not follow the conditions
-            self.runs[task] = Run(task, self._length)
-        self.runs[task].add(row)
+        complexity = row["task"]
+        if complexity not in self.runs:  # a lab's own script need not follow the conditions
+            self.runs[complexity] = Run(complexity, self._length)
+        self.runs[complexity].add(row)
+
+    def answer_of(self, row: Row) -> str:
+        return row["response"]
