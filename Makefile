@@ -21,16 +21,28 @@ SYSTEM := xvfb xdotool xauth x11-xkb-utils libjack-jackd2-0 libasound2-dev libgl
 	libxcb-cursor0 libxcb-icccm4 libxcb-keysyms1 libxcb-shape0 libatomic1
 WINE := wine wine64 gcc-mingw-w64-x86-64-win32 libxcomposite1 libxi6
 
-.PHONY: demo test test-windows benchmarks pictures system
+.PHONY: api demo quick test test-windows benchmarks pictures system
 
 demo: .venv/analysis.stamp
 	$(BIN)/ruleshift demo
 
-test: system .venv/test.stamp
+define check_code
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-logo
+endef
+
+test: system .venv/test.stamp
+	$(check_code)
 	$(BIN)/pytest
+
+quick: .venv/test.stamp
+	$(check_code)
+	$(BIN)/pytest --numprocesses auto -m "not slow and not window"
+
+api: .venv/test.stamp
+	$(BIN)/python docs/make_api.py
 
 test-windows: system .venv/test.stamp
 	@command -v micromamba >/dev/null || { echo 'This needs micromamba, to fetch the Windows Python.'; exit 1; }

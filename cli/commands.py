@@ -1,15 +1,13 @@
 """The program. Each command imports what it needs when it runs, so that --help is quick."""
 
-import atexit
-import gc
 from collections import Counter
-from importlib import metadata
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 from typer import Option
 from typer.core import TyperCommand
 
+from ruleshift import __version__
 from ruleshift.cli import analysing, exchange, planning, running
 from ruleshift.cli.console import plain_errors
 
@@ -40,20 +38,15 @@ for command in (
 
 def _print_version(asked: bool) -> None:
     if asked:
-        print(metadata.version("ruleshift"))
+        print(__version__)
         raise typer.Exit
 
 
 @app.callback()
 def _root(
-    context: typer.Context,
     _: Annotated[bool, Option("--version", help="Print the version.", callback=_print_version, is_eager=True)] = False,
 ) -> None:
     """Run and analyse rule-learning experiments: card sorting (WCST) and weather prediction (WPT)."""
-    if context.invoked_subcommand not in ("run", "check", "live"):
-        # Looking for cycles while the big libraries load and unload would be a fifth of a short command.
-        gc.set_threshold(200_000)
-        atexit.register(gc.freeze)
 
 
 def main() -> None:
@@ -62,7 +55,13 @@ def main() -> None:
 
 
 def run_script(script: "Script") -> None:
-    """Be `ruleshift run`, with a task script of your own."""
+    """Run a session with a trial script of your own, taking the arguments of `ruleshift run` from the command line.
+
+    Parameters
+    ----------
+    script : Script
+        It replaces the task's own.
+    """
     alone = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
     alone.command(cls=_EachOptionOnce)(running.run)
     with plain_errors():

@@ -53,9 +53,12 @@
   }
 
   const found = new Set();
+  const taskStyle = new CSSStyleSheet();
+  document.adoptedStyleSheets = [taskStyle];
   for (const parts of pages) {
     for (const [name, html] of Object.entries(parts)) {
-      if (name !== "title") document.getElementById(name).innerHTML = html;
+      if (name === "style") taskStyle.replaceSync(html);
+      else if (name !== "title") document.getElementById(name).innerHTML = html;
     }
     for (const fault of faults()) found.add(fault);
   }
