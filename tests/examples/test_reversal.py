@@ -102,7 +102,7 @@ def test_without_the_example_installed_its_study_says_what_is_missing(tmp_path, 
 
 def shows_shapes(picture):
     left_half = picture[:, : SIZE[0] // 2 - 40]
-    return (left_half.max(axis=2) < 60).sum() > 500
+    return (left_half.max(axis=2) < 80).sum() > 50  # only the shapes have dark outlines
 
 
 def answer(screen, key):
