@@ -26,8 +26,11 @@ def pytest_addoption(parser):
     parser.addoption("--wine", action="store_true", help="run the virtual screen's sessions in the Windows Python")
 
 
+@pytest.hookimpl(tryfirst=True)  # before -m selects by the markers
 def pytest_collection_modifyitems(items):
     for item in items:
+        if {"screen", "page"} & set(item.fixturenames):
+            item.add_marker(pytest.mark.window)
         reason = reason_to_skip(item)
         if reason:
             item.add_marker(pytest.mark.skip(reason=reason))

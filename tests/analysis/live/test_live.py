@@ -102,13 +102,13 @@ def test_the_weather_view_ends_at_the_reports_evidence_and_learning_curve(simula
     trials = read_trials(study).wpt
     curves = learning_curves(analyze_wpt(trials))
     for run in watch(study).board.view.runs.values():
-        whole = fit_run(trials[trials["task"] == run.task])
+        whole = fit_run(trials[trials["task"] == run.complexity])
         assert run.posterior.log_evidence == pytest.approx(
             [whole.fits[name].log_evidence for name in whole.runs], abs=0.01
         )
         assert run.posterior.verdict.best_model == whole.best_model
         assert run.posterior.learned_map("mixed") == pytest.approx(whole.learned_map("mixed"), abs=0.02)
-        assert np.allclose(run.curve, curves.loc[curves["task"] == run.task, ["trial", "accuracy"]])
+        assert np.allclose(run.curve, curves.loc[curves["task"] == run.complexity, ["trial", "accuracy"]])
 
 
 def test_a_half_written_row_waits_and_a_damaged_one_is_an_alert(growing):
