@@ -100,6 +100,8 @@ class Column:
         list of str
             Those that are this column, in their order.
         """
+        if not self.is_family:
+            return [name for name in names if name == self.name]
         return [name for name in names if self._pattern.fullmatch(str(name))]
 
     def named(self, name: str) -> "Column | None":

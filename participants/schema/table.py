@@ -212,7 +212,7 @@ class Schema:
         if missing:
             raise RuleshiftError(f"{DATAFRAME} lacks {', '.join(missing)}, which a {self.name.upper()} table needs.")
         cells = as_cells(table, self.reads)
-        cells = with_origins(cells.drop(columns=self.unused_columns(cells)), table)
+        cells = with_origins(self.without_false_columns(cells, DATAFRAME, notes), table)
         cells["participant"] = cells["participant"].astype(object).str.strip()
         cells = main_rows(cells, self.name, notes)
         if cells.empty:
@@ -284,20 +284,24 @@ class Schema:
             The table's name, for the message.
         """
 
-    def unused_columns(self, cells: pd.DataFrame) -> dict[str, str]:
-        """Find the columns that have the name of a family's member, but hold something else. By default none do.
+    def without_false_columns(self, cells: pd.DataFrame, where: str, notes: list[str]) -> pd.DataFrame:
+        """Leave out the columns that are named like a family's members but hold something else. By default none are.
 
         Parameters
         ----------
         cells : DataFrame
-            One file's text, with the required columns.
+            One table's text, with the required columns.
+        where : str
+            The table's name, for the note.
+        notes : list of str
+            A list to which a sentence is added if columns are left out.
 
         Returns
         -------
-        dict of str to str
-            For each column to leave out, what it is not taken for, such as ``"a dimension"``.
+        DataFrame
+            The text of the other columns.
         """
-        return {}
+        return cells
 
     def read_scores(self, study: Path, notes: list[str]) -> Mapping[Any, int]:
         """Read the scores that a study keeps apart from its logs. By default there are none.
@@ -385,8 +389,9 @@ class Schema:
         """
         if not has_origins(trials):
             return False
+        all_names = trials.columns.tolist()
         for column in self._required_columns:
-            names = column.names_among(trials.columns)
+            names = column.names_among(all_names)
             if not names or not all(holds_allowed_values(column, trials[name]) for name in names):
                 return False
         return True

@@ -70,8 +70,12 @@ class CardSortingSchema(Schema):
     def refuse_other_designs(self, cells: pd.DataFrame, where: str) -> None:
         refuse_classic_card_sorting(cells, where)
 
-    def unused_columns(self, cells: pd.DataFrame) -> dict[str, str]:
-        return dict.fromkeys(false_dimensions(cells), "a dimension")
+    def without_false_columns(self, cells: pd.DataFrame, where: str, notes: list[str]) -> pd.DataFrame:
+        false = false_dimensions(cells)
+        if not false:
+            return cells
+        notes.append(f"{where}: {', '.join(false)} is not taken for a dimension.")
+        return cells.drop(columns=false)
 
     def tells_apart(self, first: pd.DataFrame, second: pd.DataFrame) -> bool:
         criteria_differ = values_differ(first["criterion"].head(1), second["criterion"].head(1))

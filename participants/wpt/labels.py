@@ -8,36 +8,39 @@ from ruleshift.participants.storage.parsing import refuse
 # In nats. Weather that follows neither rule gives this much by chance in fewer than 1 of 100,000 runs.
 _DECISIVE = 10
 _RULES = {"simple": "equal sides", "complex": "sides that add up to 10"}
+_SWAPPED = "p_sun is high where the weather is rain. Are sun and rain swapped?"
 
 
 def check_weather(table: pd.DataFrame) -> None:
     """Refuse weather that contradicts `task` or `p_sun`: in a run, or in a file's or all runs of one task together."""
     table = table[table["weather"].notna()]
     sun = (table["weather"] == "sun").to_numpy()
-    left, right = table["left_sides"].to_numpy(), table["right_sides"].to_numpy()
+    left = table["left_sides"].to_numpy()
+    right = table["right_sides"].to_numpy()
     is_simple = (table["task"] == "simple").to_numpy()
     named_rule = np.where(is_simple, left == right, left + right == 10)
     other_rule = np.where(is_simple, left + right == 10, left == right)
     p_sun = table["p_sun"].fillna(0.5).clip(0.01, 0.99).to_numpy()
+    # Each trial's evidence, in nats, that its weather came from 1 - p_sun and not from p_sun.
     against_p_sun = np.where(sun, -1, 1) * np.log(p_sun / (1 - p_sun))
 
     for keys in (["participant", "session", "task"], ["file", "task"], ["task"]):
         part = table.groupby(keys, sort=False, observed=True).ngroup().to_numpy()
-        swapped = _loglik(part, other_rule, sun) - _loglik(part, named_rule, sun) > _DECISIVE
-        refuse(table, swapped[part], _other_task)
-        reversed_ = np.bincount(part, against_p_sun) > _DECISIVE
-        refuse(table, reversed_[part], lambda _: "p_sun is high where the weather is rain. Are sun and rain swapped?")
+        follows_other_rule = _loglik(part, other_rule, sun) - _loglik(part, named_rule, sun) > _DECISIVE
+        refuse(table, follows_other_rule[part], _other_complexity, ["task", "weather"])
+        is_reversed = np.bincount(part, against_p_sun) > _DECISIVE
+        refuse(table, is_reversed[part], lambda _: _SWAPPED, ["p_sun", "weather"])
 
 
 def _loglik(part: np.ndarray, rule_holds: np.ndarray, sun: np.ndarray) -> np.ndarray:
-    """Of each part's weather, with one share of sun where the rule holds and another where it does not."""
-    counts = np.zeros((part.max(initial=-1) + 1, 2, 2))
+    """The log-likelihood of each part's weather, with one share of sun where the rule holds and another elsewhere."""
+    counts = np.zeros((part.max(initial=-1) + 1, 2, 2))  # part x whether the rule holds x whether it was sunny
     np.add.at(counts, (part, rule_holds.astype(int), sun.astype(int)), 1)
     shares = counts / np.maximum(counts.sum(axis=2, keepdims=True), 1)
     return (counts * np.log(np.where(counts > 0, shares, 1))).sum(axis=(1, 2))
 
 
-def _other_task(row: pd.Series) -> str:
+def _other_complexity(row: pd.Series) -> str:
     other = "complex" if row.task == "simple" else "simple"
     return (
         f"task is {row.task}, but the weather of {row.participant} follows the {other} task's rule "
