@@ -49,8 +49,8 @@ def simulate(
 ) -> list[Path]:
     """Add simulated participants to a study. Each plays all its sessions through the real trial loop.
 
-    Participants are named after their agent: name-001, name-002. The report makes a group of each agent and each
-    set of given parameters.
+    Participants are named after their agent: name-001, name-002. In a session's record, ``agent`` is the name
+    with any parameters that were written after it, and ``agent_parameters`` has every parameter's value.
 
     Parameters
     ----------

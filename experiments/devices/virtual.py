@@ -8,7 +8,10 @@ from ruleshift.stimuli.scene import Item, Scene
 
 
 class VirtualRig:
-    """Display and responder in one, for an agent. Time passes only on paper."""
+    """Display and responder in one, for an agent. It never waits: each scene only moves its clock on.
+
+    `hold_s` is added to each choice, for the time that a choice by gaze has to be held.
+    """
 
     def __init__(self, agent: Agent, hold_s: float = 0) -> None:
         self.epochs: list[Epoch] = []
@@ -30,26 +33,26 @@ class VirtualRig:
 
     def show(self, scene: Scene, seconds: float) -> None:
         self._agent.see(scene)
-        self._pass(scene, seconds)
+        self._spend(scene, seconds)
 
     def page(self, scene: Scene, limit_s: float | None = None) -> None:
-        pass
+        """An agent reads no instructions."""
 
     def ask(self, scene: Scene, keep: Callable[[str], None], reply: str = "") -> None:
-        pass
+        """An agent types no reply."""
 
     def begin(self, part: str) -> None:
         self._agent.begin(part)
 
     def fixate(self, scene: Scene, seconds: float) -> None:
-        self._pass(scene, seconds)
+        self._spend(scene, seconds)
 
     def choose(self, scene: Scene, limit_s: float) -> Choice:
         """Agents never miss. Their response times mean nothing: about a quarter of the limit."""
         rt_s = limit_s * self._agent.rng.beta(4, 12)
-        self._pass(scene, rt_s + self._hold_s)
+        self._spend(scene, rt_s + self._hold_s)
         return Choice(self._agent.decide(scene), rt_s)
 
-    def _pass(self, scene: Scene, seconds: float) -> None:
+    def _spend(self, scene: Scene, seconds: float) -> None:
         self.epochs.append(Epoch(scene.name, self.now_s))
         self.now_s += seconds
