@@ -19,8 +19,8 @@ def simulate(
         str,
         Option(
             metavar="NAME",
-            help="As in feature-rl:rate=0.3:decay=0.5. Commas between several give a mix. WCST: wsls, ideal, "
-            "wsls-lapse, feature-rl, bayes, human, monkey. WPT: configural, rule, mixed. Both: random.",
+            help="With any parameters, as in feature-rl:rate=0.3:decay=0.5. Commas between several give a mix. "
+            "An unknown name lists the study's agents.",
         ),
     ],
     participants: Annotated[int, Option(metavar="N", help="How many to add.")] = 1,
@@ -84,16 +84,14 @@ def power(
     agents: Annotated[str, Option(metavar="SET", help="Agents, as in rule:rate=0.3,configural; or pilot data.")],
     against: Annotated[str | None, Option(metavar="SET", help="The other set.")] = None,
     group: Annotated[str | None, Option(metavar="COLUMN", help="Splits the pilot data into the two sets.")] = None,
-    contrast: Annotated[str, Option(metavar="NAME", help="groups; in the WPT also task or schedule.")] = "groups",
+    contrast: Annotated[
+        str, Option(metavar="NAME", help="groups; or task or schedule, if the design has them.")
+    ] = "groups",
     measure: Annotated[
-        str | None,
-        Option(
-            metavar="ID",
-            help="As in measures.csv. By default trials_to_criterion in the WCST, and accuracy in the WPT.",
-        ),
+        str | None, Option(metavar="ID", help="As in measures.csv; by default, the task's first.")
     ] = None,
     participants: Annotated[str, Option(metavar="LIST", help="In each group.")] = "10,20,30,40,60",
-    trials: Annotated[str | None, Option(metavar="LIST", help="In a session or weather task; the design's.")] = None,
+    trials: Annotated[str | None, Option(metavar="LIST", help="Values for the setting trials; the design's.")] = None,
     studies: Annotated[int, Option(metavar="N", help="To simulate for each point.")] = 200,
     alpha: Annotated[float, Option(metavar="A", help="The test's level.")] = 0.05,
     spread: Annotated[float, Option(metavar="SD", help="Of people around a named agent, in logits.")] = 0.5,

@@ -59,6 +59,7 @@ def mean_entropy_bits(run: Answers) -> float:
 
 # These measures are scored from a run's arrays, which is much quicker than making a trial table.
 _QUICK_SCORES = {"accuracy": accuracy, "mean_entropy_bits": mean_entropy_bits}
+_NOT_SIMULATED = ("declared", "response_time_s")
 
 
 class WptSimulator(Simulator):
@@ -81,7 +82,8 @@ class WptSimulator(Simulator):
     # Power
 
     def measures(self) -> Sequence[Measure]:
-        return measures_without_fit("wpt", first=list(_QUICK_SCORES))
+        measures = measures_without_fit("wpt", first=list(_QUICK_SCORES))
+        return [measure for measure in measures if measure.id not in _NOT_SIMULATED]
 
     def contrasts(self) -> Mapping[str, Contrast]:
         contrasts = {"groups": GROUPS}
