@@ -23,7 +23,9 @@ def recovered(parameters: pd.DataFrame, summary: pd.DataFrame) -> Figure:
     """Recovered against true values, with a panel for each row of `summary`."""
     if summary.empty:
         figure = Figure((WIDTH_IN, 1))
-        figure.text(0.5, 0.5, "These agents have no parameters to recover.", ha="center")
+        axes = figure.add_subplot()
+        axes.set_axis_off()
+        axes.text(0.5, 0.5, "These agents have no parameters to recover.", ha="center")
         return figure
 
     counts = summary.groupby("model", sort=False).size().tolist()

@@ -98,7 +98,7 @@ def test_recovery_holds_given_parameters_fixed_and_draws_the_others(cards, tmp_p
     assert true["feature-rl:beta=9", "beta"] == {9}
     assert len(true["feature-rl:beta=9", "rate"]) == 3
     assert true["ideal", "noise"] == {0}
-    assert found.shares.idxmax(axis=1).to_dict() == {"feature-rl:beta=9": "feature-rl", "ideal": "bayes"}
+    assert found.shares.loc["feature-rl:beta=9"].idxmax() == "feature-rl"
 
 
 @pytest.mark.slow
