@@ -171,13 +171,6 @@ def fit_answers(
     return RunFit(fits | guessing(sun_and_rain), runs, units)
 
 
-def fit_encoded(complexity: str, runs: dict[str, Run]) -> RunFit:
-    """Fit runs that are encoded already. `fit_answers` does the encoding too, for any models."""
-    fits = {name: fit(run, DEFAULT_PRIOR) for name, run in runs.items()}
-    units = {name: active_units(name, complexity) for name in STRATEGIES}
-    return RunFit(fits | guessing(np.bincount(~runs["rule"].said_sun, minlength=2)), runs, units)
-
-
 def entropy_bits(probabilities: Floats) -> Floats:
     """Return the entropy over the last axis."""
     return entr(probabilities).sum(axis=-1) / np.log(2)

@@ -17,8 +17,8 @@ from ruleshift.analysis.dlr.models import MAX_WEIGHTS, NO_WEIGHT, Model, active_
 from ruleshift.core.arrays import Bools, Floats, Ints
 from ruleshift.core.errors import RuleshiftError
 from ruleshift.experiments.wpt.rules import pattern
-from ruleshift.participants.reading.checking import WPT_RUN
 from ruleshift.participants.reading.dataframes import as_read
+from ruleshift.participants.schema import SCHEMAS
 
 _TRIALS_PER_LOG = 1000  # each factor of a product is at most 2, and 2 ** 1000 is still a finite float
 
@@ -44,7 +44,7 @@ class Run(NamedTuple):
 def read_answers(trials: pd.DataFrame) -> Answers:
     """Check that the trials are one run, and keep those that were answered."""
     trials = as_read(trials, "wpt")
-    if any(len(trials[column].unique()) != 1 for column in WPT_RUN):
+    if any(len(trials[column].unique()) != 1 for column in SCHEMAS["wpt"].run_keys):
         raise RuleshiftError("A DLR model describes one run: one participant's trials of one task in one session.")
     answered = trials["response"].notna().to_numpy()
     patterns = pattern(trials["left_sides"].to_numpy(), trials["right_sides"].to_numpy())

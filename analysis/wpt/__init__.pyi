@@ -1,11 +1,9 @@
-from .analyses import ANALYSES
 from .courses import learned_maps, learning_curves, running_probabilities
 from .inference import statistical_tests
 from .results import WptResults, analyze_wpt
 from .tables import cell_means, declarations, favoured_models
 
 __all__ = [
-    "ANALYSES",
     "WptResults",
     "analyze_wpt",
     "cell_means",

@@ -1,138 +1,220 @@
-"""The paper's tests, as far as the design supports them. Task is within participants, and schedule between."""
+"""The paper's tests, as far as the design supports them. Complexity is within participants, and schedule between.
+
+The tables call a complexity a task, as the paper does. Each `runs` here is counted runs, with one measure's `value`.
+"""
 
 from collections.abc import Iterator
-from itertools import combinations
+from itertools import combinations, product
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from scipy.stats import false_discovery_control
 
+from ruleshift.analysis.dlr.models import COMPLEXITIES
 from ruleshift.analysis.stats import classical
 from ruleshift.analysis.stats.classical import Result
-from ruleshift.analysis.wpt.results import SCHEDULES, TASKS, WptResults
+from ruleshift.analysis.wpt.conditions import NO_SCHEDULE
+from ruleshift.analysis.wpt.measures import ACCURACY, DECLARED, ENTROPY
+from ruleshift.analysis.wpt.results import WptResults
 
-MEASURES = {"accuracy": "accuracy", "mean_entropy_bits": "entropy"}
 FOLLOW_UP = "simple effect"
 BETWEEN = "between groups"
 BOTH = "both tasks"
-Tests = Iterator[tuple[str, str, Result | None]]
+_SHORT_NAMES = {DECLARED.id: "declarations", ACCURACY.id: "accuracy", ENTROPY.id: "entropy"}
+
+
+class Outcome(NamedTuple):
+    test: str
+    effect_of: str
+    result: Result | None
+    """None if the data cannot carry the test."""
+
+
+class _Row(NamedTuple):
+    groups: tuple[str, ...]
+    """The one group that is tested, or the two that are compared."""
+    measure_id: str
+    outcome: Outcome
 
 
 def statistical_tests(results: WptResults) -> pd.DataFrame:
-    """A row for each `test` of an `effect` on a `measure`, within each group and then between groups.
+    """Make every test that the design supports, within each group and then between groups.
 
-    `p_fdr` is corrected over a measure's simple effects in one group, or its tests between groups.
-    A test that the data cannot carry has no row. Where the sessions behind a test differ, `sessions_differ_in` says
-    in what.
+    Parameters
+    ----------
+    results : WptResults
+        What :func:`analyze_wpt` returns. Without fits, entropy is not tested.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A row for each test that the data can carry:
+
+        - ``group``: the group that is tested, or ``between groups``.
+        - ``measure``, ``measure_id``: ``declarations``, ``accuracy`` or ``entropy``, and its ID in measures.csv.
+        - ``test``, ``effect_of``: the kind of test and what it compares. "A less B" is A minus B.
+        - ``statistic``, ``value``, ``df1``, ``df2``: the statistic's name, its value and its degrees of freedom.
+        - ``p``: the two-sided p.
+        - ``effect_size``, ``effect``, ``low``, ``high``: the effect size's name, its value and its 95% interval.
+        - ``n``: the number of observations.
+        - ``p_fdr``: p corrected over a measure's simple effects in one group, or over its tests between groups.
+          It is NaN for other tests.
+        - ``sessions_differ_in``: the settings in which the sessions behind the test differ. The column is there
+          only if some do.
     """
-    rows, groups = [], dict(iter(results.counted.groupby("group", sort=False)))
-    behind: list[tuple[str, ...]] = []  # each row's groups
-    for group, runs in groups.items():
-        found = [
-            ("declarations", _declarations(runs)),
-            *((name, _effects(runs, column)) for column, name in MEASURES.items()),
-        ]
-        rows += [
-            [group, measure, test, effect, *result]
-            for measure, tests in found
-            for test, effect, result in tests
-            if result
-        ]
-        behind += [(group,)] * (len(rows) - len(behind))
-    for (first, second), task, (column, measure) in (
-        (pair, task, item)
-        for pair in combinations([g for g in groups if g not in results.ungrouped], 2)
-        for task in (*TASKS, BOTH)
-        for item in MEASURES.items()
-    ):
-        samples = (_values(runs, task, column) for runs in (groups[first], groups[second]))
-        if result := classical.t_test(*samples):
-            rows.append([BETWEEN, measure, "Welch t", f"{first} less {second}, {task}", *result])
-            behind.append((first, second))
-    table = pd.DataFrame(rows, columns=["group", "measure", "test", "effect_of", *Result._fields])
-    follow_ups = table[(table["test"] == FOLLOW_UP) | (table["group"] == BETWEEN)].groupby(["group", "measure"])["p"]
-    table["p_fdr"] = follow_ups.transform(false_discovery_control) if len(follow_ups) else np.nan
-    return results.differences.beside(table, behind)
+    measures = [DECLARED, ACCURACY, ENTROPY] if results.fits else [DECLARED, ACCURACY]
+    runs_by_measure = {measure.id: _by_group(results.counted_with(measure)) for measure in measures}
+    groups = list(results.counted["group"].unique())
+    comparable = [group for group in groups if group not in results.ungrouped]
+    tried = [*_within_groups(runs_by_measure, groups), *_between_groups(runs_by_measure, comparable)]
+    rows = [row for row in tried if row.outcome.result is not None]
+
+    table = pd.DataFrame(map(_as_cells, rows), columns=["group", "measure", "test", "effect_of", *Result._fields])
+    table["p_fdr"] = _corrected(table)
+    table["measure_id"] = [row.measure_id for row in rows]
+    return results.differences.beside(table, [row.groups for row in rows])
 
 
 def unsupported(results: WptResults) -> list[str]:
-    """What each group's design cannot test, in words."""
+    """Say what each group's design cannot test."""
     notes = []
-    for group, runs in results.counted.groupby("group", sort=False):
-        both, sizes = (
-            _paired(runs, "accuracy"),
-            _scheduled(runs).groupby("schedule", observed=True)["participant"].nunique(),
-        )
-        if len(both) < 3:
+    for group, runs in _by_group(results.counted_with(ACCURACY)).items():
+        if len(_paired(runs)) < 3:
             how = "tasks are compared between participants" if runs["task"].nunique() > 1 else "tasks are not compared"
             notes.append(
                 f"In {group}, fewer than three people did both tasks, so {how}, and there is no mixed ANOVA or McNemar "
                 "test."
             )
-        if 0 < (absent := runs["participant"].nunique() - sizes.sum()) < runs["participant"].nunique():
-            notes.append(f"In {group}, {absent} people have no schedule, and are in no test that involves it.")
+        people = runs["participant"].nunique()
+        sizes = _with_schedule(runs).groupby("schedule", observed=True)["participant"].nunique()
+        if 0 < sizes.sum() < people:
+            notes.append(
+                f"In {group}, {people - sizes.sum()} people have no schedule, and are in no test that involves it."
+            )
         if (sizes > 1).sum() < 2:
             notes.append(f"In {group}, no two schedules have two people each, so schedules are not compared.")
         elif sizes.nunique() > 1:
-            listed = ", ".join(f"{size} {name}" for name, size in sizes.items())
+            listed = ", ".join(f"{size} {schedule}" for schedule, size in sizes.items())
             notes.append(f"In {group}, the schedules have unequal groups: {listed}.")
     return notes
 
 
-def _values(runs: pd.DataFrame, task: str, column: str) -> pd.Series:
-    if task == BOTH:
-        return _paired(runs, column)[list(TASKS)].mean(axis=1)
-    return runs.loc[runs["task"] == task, column].dropna()
+def _within_groups(runs_by_measure: dict[str, dict[str, pd.DataFrame]], groups: list[str]) -> Iterator[_Row]:
+    for group, measure_id in product(groups, runs_by_measure):
+        runs = runs_by_measure[measure_id][group].dropna(subset="value")
+        if measure_id == DECLARED.id:
+            outcomes = list(_of_declarations(runs))
+        else:
+            compares_declarers = measure_id == ACCURACY.id
+            outcomes = [*_across_complexities(runs), *_within_complexities(runs, compares_declarers)]
+        for outcome in outcomes:
+            yield _Row((group,), measure_id, outcome)
 
 
-def _scheduled(runs: pd.DataFrame) -> pd.DataFrame:
-    return runs[runs["schedule"].astype(str) != SCHEDULES[-1]]
+def _between_groups(runs_by_measure: dict[str, dict[str, pd.DataFrame]], groups: list[str]) -> Iterator[_Row]:
+    measure_ids = [measure_id for measure_id in runs_by_measure if measure_id != DECLARED.id]
+    for (first, second), complexity, measure_id in product(combinations(groups, 2), (*COMPLEXITIES, BOTH), measure_ids):
+        runs = runs_by_measure[measure_id]
+        result = classical.t_test(_values_in(runs[first], complexity), _values_in(runs[second], complexity))
+        yield _Row((first, second), measure_id, Outcome("Welch t", f"{first} less {second}, {complexity}", result))
 
 
-def _paired(runs: pd.DataFrame, column: str) -> pd.DataFrame:
-    """The participants with a value in both tasks: the columns simple, complex and schedule."""
-    tasks = {
-        task: runs[runs["task"].astype(str) == task].set_index("participant")[column].astype(float) for task in TASKS
-    }
-    return pd.DataFrame(tasks).dropna().join(runs.groupby("participant")["schedule"].first())
+def _of_declarations(runs: pd.DataFrame) -> Iterator[Outcome]:
+    paired = _paired(runs)
+    yield Outcome("chi-square", "task", classical.chi_square(pd.crosstab(runs["task"], runs["value"])))
+    yield Outcome("McNemar", "task", classical.mcnemar(paired["simple"], paired["complex"]))
+    for complexity, complexity_runs in _with_schedule(runs).groupby("task", observed=True):
+        counts = pd.crosstab(complexity_runs["schedule"], complexity_runs["value"])
+        yield Outcome("chi-square", f"schedule, {complexity}", classical.chi_square(counts))
+
+
+def _across_complexities(runs: pd.DataFrame) -> Iterator[Outcome]:
+    paired = _paired(runs)
+    by_schedule = _by_schedule(paired)
+    has_anova = len(by_schedule) > 1
+    if has_anova:
+        yield from _mixed_design(by_schedule)
+
+    # Those whom the ANOVA leaves out, for want of a schedule, are still in this test.
+    people_in_anova = sum(len(people) for people in by_schedule.values())
+    if not has_anova or people_in_anova < len(paired):
+        yield Outcome("paired t", "simple less complex", classical.t_test(paired["simple"] - paired["complex"]))
+
+    if runs["task"].nunique() > 1:
+        unpaired = runs[~runs["participant"].isin(paired.index)]
+        result = classical.t_test(_values_in(unpaired, "simple"), _values_in(unpaired, "complex"))
+        yield Outcome("Welch t", "simple less complex, in those with one task", result)
+
+
+def _mixed_design(by_schedule: dict[str, pd.DataFrame]) -> Iterator[Outcome]:
+    """Test complexity, schedule and their interaction, and then their simple effects."""
+    values = {schedule: people[list(COMPLEXITIES)] for schedule, people in by_schedule.items()}
+    anova = classical.mixed_anova([table.to_numpy() for table in values.values()])
+    yield Outcome("mixed ANOVA", "task", anova["within"])
+    yield Outcome("mixed ANOVA", "schedule", anova["between"])
+    yield Outcome("mixed ANOVA", "task × schedule", anova["interaction"])
+    for schedule, table in values.items():
+        result = classical.t_test(table["simple"] - table["complex"])
+        yield Outcome(FOLLOW_UP, f"simple less complex, {schedule}", result)
+    yield from _pairs_of_schedules({schedule: table.mean(axis=1) for schedule, table in values.items()}, BOTH)
+
+
+def _within_complexities(runs: pd.DataFrame, compares_declarers: bool) -> Iterator[Outcome]:
+    for complexity, complexity_runs in runs.groupby("task", observed=True):
+        samples = {schedule: table["value"] for schedule, table in _by_schedule(complexity_runs).items()}
+        yield Outcome("one-way ANOVA", f"schedule, {complexity}", classical.one_way_anova(list(samples.values())))
+        yield from _pairs_of_schedules(samples, complexity)
+        if compares_declarers:
+            scored = complexity_runs.dropna(subset="declared")
+            declarers = scored.loc[scored["declared"] == 1, "value"]
+            others = scored.loc[scored["declared"] == 0, "value"]
+            yield Outcome("Welch t", f"declarers less the rest, {complexity}", classical.t_test(declarers, others))
+
+
+def _pairs_of_schedules(samples: dict[str, pd.Series], complexity: str) -> Iterator[Outcome]:
+    for first, second in combinations(samples, 2):
+        result = classical.t_test(samples[first], samples[second])
+        yield Outcome(FOLLOW_UP, f"{first} less {second}, {complexity}", result)
+
+
+def _as_cells(row: _Row) -> list[object]:
+    test, effect_of, result = row.outcome
+    assert result is not None
+    group = row.groups[0] if len(row.groups) == 1 else BETWEEN
+    return [group, _SHORT_NAMES[row.measure_id], test, effect_of, *result]
+
+
+def _corrected(table: pd.DataFrame) -> pd.Series | float:
+    """Correct p for the false discovery rate, in the rows that are one of many."""
+    one_of_many = table[(table["test"] == FOLLOW_UP) | (table["group"] == BETWEEN)]
+    if one_of_many.empty:
+        return np.nan
+    return one_of_many.groupby(["group", "measure"])["p"].transform(false_discovery_control)
+
+
+def _by_group(runs: pd.DataFrame) -> dict[str, pd.DataFrame]:
+    return dict(list(runs.groupby("group", sort=False)))
+
+
+def _with_schedule(table: pd.DataFrame) -> pd.DataFrame:
+    return table[table["schedule"].astype(str) != NO_SCHEDULE]
 
 
 def _by_schedule(table: pd.DataFrame) -> dict[str, pd.DataFrame]:
-    return {name: own for name, own in _scheduled(table).groupby("schedule", observed=True) if len(own) > 1}
+    """Split the rows among the schedules that have at least two."""
+    parts = _with_schedule(table).groupby("schedule", observed=True)
+    return {schedule: rows for schedule, rows in parts if len(rows) > 1}
 
 
-def _declarations(runs: pd.DataFrame) -> Tests:
-    scored, both = runs.dropna(subset="declared"), _paired(runs, "declared")
-    yield "chi-square", "task", classical.chi_square(pd.crosstab(scored["task"], scored["declared"]))
-    yield "McNemar", "task", classical.mcnemar(both["simple"], both["complex"])
-    for task, own in _scheduled(scored).groupby("task", observed=True):
-        yield "chi-square", f"schedule, {task}", classical.chi_square(pd.crosstab(own["schedule"], own["declared"]))
+def _values_in(runs: pd.DataFrame, complexity: str) -> pd.Series:
+    """Return each participant's value in one complexity, or their mean over `BOTH`."""
+    if complexity == BOTH:
+        return _paired(runs)[list(COMPLEXITIES)].mean(axis=1)
+    return runs[runs["task"].astype(str) == complexity].set_index("participant")["value"].dropna()
 
 
-def _effects(runs: pd.DataFrame, column: str) -> Tests:
-    runs, both = runs.dropna(subset=column), _paired(runs, column)
-    by_task, cells = dict(iter(runs.groupby("task", observed=True))), _by_schedule(both)
-    if len(cells) > 1:
-        anova = classical.mixed_anova([own[list(TASKS)].to_numpy() for own in cells.values()])
-        for name, result in zip(("task", "schedule", "task × schedule"), anova.values(), strict=True):
-            yield "mixed ANOVA", name, result
-        for name, own in cells.items():
-            yield FOLLOW_UP, f"simple less complex, {name}", classical.t_test(own["simple"] - own["complex"])
-        yield from _pairs({name: own[list(TASKS)].mean(axis=1) for name, own in cells.items()}, BOTH)
-    if len(cells) < 2 or sum(map(len, cells.values())) < len(both):  # everyone, whatever their schedule
-        yield "paired t", "simple less complex", classical.t_test(both["simple"] - both["complex"])
-    if len(by_task) > 1:
-        alone = (own.loc[~own["participant"].isin(both.index), column] for own in by_task.values())
-        yield "Welch t", "simple less complex, in those with one task", classical.t_test(*alone)
-    for task, own in by_task.items():
-        samples = {name: cell[column] for name, cell in _by_schedule(own).items()}
-        yield "one-way ANOVA", f"schedule, {task}", classical.one_way_anova(list(samples.values()))
-        yield from _pairs(samples, task)
-        if column == "accuracy":
-            sides = (own.loc[own["declared"].eq(value).fillna(False), column] for value in (1, 0))
-            yield "Welch t", f"declarers less the rest, {task}", classical.t_test(*sides)
-
-
-def _pairs(samples: dict[str, pd.Series], where: str) -> Tests:
-    for first, second in combinations(samples, 2):
-        yield FOLLOW_UP, f"{first} less {second}, {where}", classical.t_test(samples[first], samples[second])
+def _paired(runs: pd.DataFrame) -> pd.DataFrame:
+    """Return the participants with a value in both complexities, as the columns simple, complex and schedule."""
+    values = pd.DataFrame({complexity: _values_in(runs, complexity) for complexity in COMPLEXITIES})
+    return values.dropna().join(runs.groupby("participant")["schedule"].first())

@@ -1,89 +1,120 @@
-"""Tables 1 to 4 of Menghi & Penny, and the random-effects comparison of models. Each has a total over schedules."""
+"""Tables 1 to 4 of Menghi & Penny. Each has a row for each group, complexity and schedule, and for all schedules."""
 
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import stats
-from scipy.special import digamma, softmax
 
 from ruleshift.analysis.dlr.comparison import GUESSING
+from ruleshift.analysis.stats.random_effects import random_effects
+from ruleshift.analysis.wpt.conditions import RUN_KEYS
+from ruleshift.analysis.wpt.measures import ACCURACY, DECLARED, ENTROPY
 from ruleshift.analysis.wpt.results import WptResults
-from ruleshift.core.arrays import Floats
 from ruleshift.experiments.wpt.rules import STRATEGIES
-from ruleshift.participants.reading.checking import WPT_RUN
 
-THREE, WITH_GUESSING = "three strategies", "with guessing"
+THREE = "three strategies"
+WITH_GUESSING = "with guessing"
+ALL_SCHEDULES = "all"
 
 
 def declarations(results: WptResults) -> pd.DataFrame:
-    """How many `declared` the task's rule, of those `scored` (Table 1)."""
-    return pd.DataFrame(
-        {**cell, "declared": runs["declared"].sum(), "scored": runs["declared"].count(), "runs": len(runs)}
-        for cell, runs in _cells(results)
-    )
+    """Count those who declared the rule (Table 1).
 
+    Parameters
+    ----------
+    results : WptResults
+        What :func:`analyze_wpt` returns.
 
-def cell_means(results: WptResults) -> pd.DataFrame:
-    """The `mean` and `sem` of each `measure`: accuracy (Table 2, Fig. 2A and B) and entropy (Fig. 2C)."""
-    return pd.DataFrame(
-        {**cell, "measure": name, "n": runs[name].count(), "mean": runs[name].mean(), "sem": runs[name].sem()}
-        for cell, runs in _cells(results)
-        for name in ("accuracy", "mean_entropy_bits")
-    )
+    Returns
+    -------
+    pandas.DataFrame
+        A row for each cell of the design:
 
-
-def favoured_models(results: WptResults) -> pd.DataFrame:
-    """The `runs` that each `model` wins (Tables 3 and 4), `among` the paper's three strategies or with guessing.
-
-    `frequency` is the model's expected share of the population, and `exceedance` the probability that it is the
-    commonest, by random-effects comparison of the exact evidences. The two ways of guessing count as one model.
+        - ``group``, ``task``, ``schedule``: the cell. The schedule ``all`` is the total.
+        - ``declared``: the number of runs whose typed reply stated the rule.
+        - ``scored``: the number of runs whose reply has been scored.
+        - ``runs``: the number of runs.
     """
-    evidence = results.models.pivot(index=WPT_RUN, columns="model", values="log_evidence")
-    evidence["guessing"] = np.logaddexp(*(evidence[name] for name in GUESSING)) - np.log(len(GUESSING))
-    learners = list(next(iter(results.fits.values())).runs)
     rows = []
     for cell, runs in _cells(results):
-        own = evidence.loc[pd.MultiIndex.from_frame(runs[WPT_RUN].astype(object))]
-        for among, column, names in (
-            (THREE, "best_of_three", STRATEGIES),
-            (WITH_GUESSING, "best_model", [*learners, "guessing"]),
-        ):
-            for name, frequency, exceedance in zip(names, *random_effects(own[list(names)].to_numpy()), strict=True):
-                wins = (runs[column] == name).sum()
-                rows.append(
-                    {
-                        **cell,
-                        "among": among,
-                        "model": name,
-                        "runs": wins,
-                        "frequency": frequency,
-                        "exceedance": exceedance,
-                    }
-                )
+        scores = results.values(DECLARED)["value"].loc[runs.index]
+        rows.append({**cell, "declared": int(scores.sum()), "scored": scores.count(), "runs": len(runs)})
     return pd.DataFrame(rows)
 
 
-def random_effects(log_evidence: Floats) -> tuple[Floats, Floats]:
-    """Expected frequencies and exceedance probabilities of models, from (participants, models) evidences.
+def cell_means(results: WptResults) -> pd.DataFrame:
+    """Average accuracy (Table 2, Fig. 2A and B) and entropy (Fig. 2C) over runs.
 
-    The frequencies have a flat Dirichlet prior, and their posterior is the variational one (Stephan et al. 2009).
+    Parameters
+    ----------
+    results : WptResults
+        What :func:`analyze_wpt` returns. Without fits there is no entropy.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A row for each cell of the design and each measure:
+
+        - ``group``, ``task``, ``schedule``: the cell. The schedule ``all`` is the total.
+        - ``measure``: ``accuracy`` (share correct) or ``mean_entropy_bits``.
+        - ``n``: the number of runs with a value.
+        - ``mean``, ``sem``: their mean and its standard error.
     """
-    counts = np.ones(log_evidence.shape[1])
-    for _ in range(10_000):
-        before, counts = counts, 1 + softmax(log_evidence + digamma(counts), axis=1).sum(axis=0)
-        if np.abs(counts - before).max() < 1e-7:
-            break
-    # A Dirichlet is normalised gammas, so a model is commonest when its gamma is the largest.
-    draws = stats.gamma.ppf((np.arange(2000) + 0.5) / 2000, counts[:, None])
-    below = stats.gamma.cdf(draws[:, None], counts[None, :, None])
-    below[np.diag_indices(len(counts))] = 1
-    return counts / counts.sum(), below.prod(axis=1).mean(axis=1)
+    measures = [ACCURACY, ENTROPY] if results.fits else [ACCURACY]
+    rows = []
+    for cell, runs in _cells(results):
+        for measure in measures:
+            values = results.values(measure)["value"].loc[runs.index]
+            rows.append(
+                {**cell, "measure": measure.id, "n": values.count(), "mean": values.mean(), "sem": values.sem()}
+            )
+    return pd.DataFrame(rows)
 
 
-def _cells(results: WptResults) -> Iterator[tuple[dict[str, Any], pd.DataFrame]]:
-    for (group, task), runs in results.counted.groupby(["group", "task"], observed=True):
-        schedules = list(runs.groupby("schedule", observed=True)) if results.counted["schedule"].nunique() > 1 else []
-        for schedule, own in [*schedules, ("all", runs)]:
-            yield {"group": group, "task": task, "schedule": schedule}, own
+def favoured_models(results: WptResults) -> pd.DataFrame:
+    """Count the runs that each model wins (Tables 3 and 4), and compare the models by random effects.
+
+    Parameters
+    ----------
+    results : WptResults
+        What :func:`analyze_wpt` returns, with fits.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A row for each cell of the design, set of models and model:
+
+        - ``group``, ``task``, ``schedule``: the cell. The schedule ``all`` is the total.
+        - ``among``: the paper's ``three strategies``, or all learning models ``with guessing``.
+        - ``model``: its name. The fair and the biased coin count as the one model ``guessing``.
+        - ``runs``: the number of runs in which it has the most evidence.
+        - ``frequency``: its expected share of the population, from the exact evidences.
+        - ``exceedance``: the probability that it is the commonest.
+    """
+    evidence = results.models.pivot(index=RUN_KEYS, columns="model", values="log_evidence")
+    # Guessing is either coin, with equal prior probability.
+    evidence["guessing"] = np.logaddexp(*(evidence[coin] for coin in GUESSING)) - np.log(len(GUESSING))
+    contests = [
+        (THREE, "best_of_three", list(STRATEGIES)),
+        (WITH_GUESSING, "best_model", [*results.learners, "guessing"]),
+    ]
+    rows = []
+    for cell, runs in _cells(results):
+        cell_evidence = evidence.loc[pd.MultiIndex.from_frame(runs[RUN_KEYS].astype(object))]
+        for among, winner_column, models in contests:
+            frequencies, exceedances = random_effects(cell_evidence[models].to_numpy())
+            for model, frequency, exceedance in zip(models, frequencies, exceedances, strict=True):
+                wins = (runs[winner_column] == model).sum()
+                outcome = {"runs": wins, "frequency": frequency, "exceedance": exceedance}
+                rows.append({**cell, "among": among, "model": model, **outcome})
+    return pd.DataFrame(rows)
+
+
+def _cells(results: WptResults) -> Iterator[tuple[dict[str, str], pd.DataFrame]]:
+    """Yield the labels and the counted runs of each cell. With one schedule there are only the totals."""
+    has_schedules = results.counted["schedule"].nunique() > 1
+    for (group, complexity), runs in results.counted.groupby(["group", "task"], observed=True):
+        if has_schedules:
+            for schedule, scheduled_runs in runs.groupby("schedule", observed=True):
+                yield {"group": group, "task": complexity, "schedule": schedule}, scheduled_runs
+        yield {"group": group, "task": complexity, "schedule": ALL_SCHEDULES}, runs

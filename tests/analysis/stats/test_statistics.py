@@ -11,7 +11,7 @@ from scipy import stats
 
 from ruleshift.analysis.stats import classical
 from ruleshift.analysis.stats.bootstrap import bootstrap_t
-from ruleshift.analysis.wpt.tables import random_effects
+from ruleshift.analysis.stats.random_effects import random_effects
 
 with warnings.catch_warnings():
     warnings.simplefilter("ignore")
