@@ -34,11 +34,14 @@ class TaskAnalysis:
         The numbers about each participant.
     shows_measures : bool
         Whether the task's own `sections` show and test its measures, in place of the standard section.
+    options_are_called : str
+        What the figure of looking times calls the options on the screen.
     """
 
     name: str
     measures: Sequence[Measure] = ()
     shows_measures: bool = False
+    options_are_called: str = "Options"
 
     def results(self, trials: "Trials", options: Options) -> Results:
         """Score the task's trials, and fit its models if ``options.fit`` is set.
