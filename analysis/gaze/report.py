@@ -46,9 +46,8 @@ def _finding(quality: pd.DataFrame) -> str:
         sentences.append(f"The error in validation was {error_deg:.2f}° on average.")
     aborted = count(quality[list(ABORTS)].to_numpy().sum(), "attempt")
     completed = count(quality["trials"].sum(), "trial")
-    sentences.append(
-        f"Gaze was lost for {quality['gaze_lost'].mean():.1%} of a trial, and {aborted} were aborted beside {completed}."
-    )
+    lost = quality["gaze_lost"].mean()
+    sentences.append(f"Gaze was lost for {lost:.1%} of a trial, and {aborted} were aborted beside {completed}.")
     return " ".join(sentences)
 
 
