@@ -11,8 +11,8 @@ from ruleshift.core.errors import RuleshiftError
 from ruleshift.participants.reading.finding import TABLES, files_under
 from ruleshift.participants.reading.gate import Gate
 from ruleshift.participants.reading.joining import script_columns
-from ruleshift.participants.reading.other_designs import refuse_other_designs
-from ruleshift.participants.reading.recognising import lacks_columns, task_of
+from ruleshift.participants.reading.other_designs import refuse_other_designs, refuse_other_designs_of_no_task
+from ruleshift.participants.reading.recognising import fits_no_task, lacks_columns
 from ruleshift.participants.reading.trial_files import Table, read_tables
 from ruleshift.participants.schema import SCHEMAS
 from ruleshift.participants.schema.shared_checks import NO_GROUP
@@ -60,15 +60,19 @@ class Collector:
                 self._notes.append(f"Not read: {error}")
                 continue
             for table in tables:
-                if not record:
-                    refuse_other_designs(table.cells, table.name, table.task or None)
+                if not table.task:
+                    refuse_other_designs_of_no_task(table.cells, table.name)
+                elif not record:
+                    refuse_other_designs(table.cells, table.name, table.task)
                 yield self._with_used_columns(table)
 
     def completed(self, table: Table) -> Table:
         """A table that has passed the gate, with what its study adds: the group, and any scores."""
-        schema = SCHEMAS[table.task or task_of(table.cells.columns, table.name)]
         cells = table.cells
         names = cells.columns.tolist()
+        if not table.task:
+            raise fits_no_task(names, table.name)
+        schema = SCHEMAS[table.task]
         if schema.missing(names):
             raise RuleshiftError(lacks_columns(schema, names, table.name))
         cells = schema.without_false_columns(cells, table.path.name, self._notes)

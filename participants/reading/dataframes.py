@@ -7,8 +7,8 @@ import pandas as pd
 
 from ruleshift.core.errors import RuleshiftError
 from ruleshift.participants.reading.joining import ADDED, checked, main_trials
-from ruleshift.participants.reading.other_designs import refuse_other_designs
-from ruleshift.participants.reading.recognising import task_of
+from ruleshift.participants.reading.other_designs import refuse_other_designs, refuse_other_designs_of_no_task
+from ruleshift.participants.reading.recognising import fits_no_task, fitting_task
 from ruleshift.participants.schema import SCHEMAS
 from ruleshift.participants.schema.cells import DATAFRAME, as_cells, as_text, with_origins, with_plain_names
 from ruleshift.participants.sessions.ids import tidy_id
@@ -25,10 +25,9 @@ def check_frame(frame: pd.DataFrame, task: str, notes: list[str]) -> pd.DataFram
     frame = with_plain_names(frame, schema.reads)
     cells = as_cells(frame, schema.reads)
     if schema.missing(frame.columns):
-        # Say what the frame is, if it can be told: another design, or a table that lacks a column.
-        if task in SCHEMAS.built_in:
-            refuse_other_designs(_with_telling_columns(cells, frame), DATAFRAME)
-        task_of(frame.columns, DATAFRAME)
+        if not fitting_task(frame.columns, DATAFRAME, []):
+            refuse_other_designs_of_no_task(_with_telling_columns(cells, frame), DATAFRAME)
+            raise fits_no_task(frame.columns, DATAFRAME)
         raise no_trials_of(task)
     refuse_other_designs(_with_telling_columns(cells, frame), DATAFRAME, task)
 

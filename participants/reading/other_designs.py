@@ -5,7 +5,7 @@ import re
 import pandas as pd
 
 from ruleshift.core.errors import RuleshiftError
-from ruleshift.participants.reading.recognising import built_in_schemas
+from ruleshift.participants.reading.recognising import built_in_schemas, nearest_schema
 from ruleshift.participants.reading.words import NO_WORDS, YES_WORDS, distinct_words
 from ruleshift.participants.schema import SCHEMAS, Schema
 from ruleshift.participants.storage.parsing import MISSING, number, plain
@@ -31,6 +31,15 @@ def refuse_other_designs(cells: pd.DataFrame, where: str, task: str | None = Non
         for column in cells.columns:
             if REWARD_COLUMN.fullmatch(str(column)):
                 refuse_probabilistic_reward(cells, column, where, task)
+
+
+def refuse_other_designs_of_no_task(cells: pd.DataFrame, where: str) -> None:
+    """For a table that has the required columns of no task. One that is nearest to a lab's task is judged by that."""
+    nearest = nearest_schema(cells.columns, [])
+    if nearest.name in SCHEMAS.built_in:
+        refuse_other_designs(cells, where)
+    else:
+        refuse_other_designs(cells, where, nearest.name)
 
 
 def refuse_probabilistic_reward(cells: pd.DataFrame, column: str, where: str, task: str | None = None) -> None:

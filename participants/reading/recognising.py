@@ -25,15 +25,25 @@ def fitting_task(columns: Collection[str], where: Path | str, notes: list[str]) 
 
 
 def task_of(columns: Collection[str], where: Path | str) -> str:
-    """Like `fitting_task`, but a table that fits none is refused, with the columns that it lacks for the nearest."""
+    """Like `fitting_task`, but a table that fits none is refused."""
     task = fitting_task(columns, where, [])
-    if task:
-        return task
+    if not task:
+        raise fits_no_task(columns, where)
+    return task
+
+
+def fits_no_task(columns: Collection[str], where: Path | str) -> RuleshiftError:
+    """The error for a table that fits no task. It names the columns that the nearest task would need."""
     failures: list[str] = []
-    # A lab's task may require so few columns that any table would seem near to it.
-    related = [schema for schema in _labs_schemas(failures) if schema.content_columns(columns)]
-    nearest = min([*built_in_schemas(), *related], key=lambda schema: len(schema.missing(columns)))
-    raise RuleshiftError(" ".join([lacks_columns(nearest, columns, where), *failures]))
+    nearest = nearest_schema(columns, failures)
+    return RuleshiftError(" ".join([lacks_columns(nearest, columns, where), *failures]))
+
+
+def nearest_schema(columns: Collection[str], notes: list[str]) -> Schema:
+    """The schema of whose required columns the table lacks the fewest. `notes` names any task that fails to load."""
+    # A lab's task may require so few columns that any table would seem near, so the table must have one of its own.
+    related = [schema for schema in _labs_schemas(notes) if schema.content_columns(columns)]
+    return min([*built_in_schemas(), *related], key=lambda schema: len(schema.missing(columns)))
 
 
 def lacks_columns(schema: Schema, columns: Collection[str], where: Path | str) -> str:

@@ -47,8 +47,9 @@ class Table(NamedTuple):
 
 def read_tables(path: Path, record: Record, notes: list[str], whole_copy: Path | None = None) -> list[Table]:
     """The file's trial table, or one for each sheet that has one. A `whole_copy` is read in the file's place."""
-    if record:
+    if "task" in record:
         _refuse_unusable_task(path, record)
+    if record:
         _note_doubts(path, record, notes, has_whole_copy=whole_copy is not None)
     data = _without_torn_line(spreadsheets.read_bytes(whole_copy or path), path, notes)
     if not data.strip():
@@ -115,7 +116,7 @@ def _trial_sheets(data: bytes, path: Path, notes: list[str]) -> dict[str, str]:
 def _parse(table: Table, text: str, notes: list[str]) -> Table:
     """The table with its task and its cells."""
     header = spreadsheets.find_header(text, table.name, _KEYS)
-    task = table.record["task"] if table.record else fitting_task(header.names, table.name, notes)
+    task = table.record.get("task") or fitting_task(header.names, table.name, notes)
     is_read = SCHEMAS[task].reads if task else lambda name: name in _KEYS
     cells = spreadsheets.parse_sheet(text, table.name, header, used=is_read)
     return table._replace(cells=cells, task=task)
