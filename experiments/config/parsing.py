@@ -1,13 +1,14 @@
-"""Reading settings from TOML and from KEY=VALUE pairs, with errors that name the key."""
+"""Reading settings from TOML and from KEY=VALUE pairs, with errors that name the key and where it was set."""
 
 import difflib
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any, TypeVar, get_args
+from typing import Any, NamedTuple, TypeVar, get_args
 
 import tomlkit
 from pydantic import BaseModel, ValidationError
+from pydantic.fields import FieldInfo
 from tomlkit.exceptions import TOMLKitError
 
 from ruleshift.core.errors import RuleshiftError
@@ -15,15 +16,35 @@ from ruleshift.participants.storage.toml import mend_value
 
 Model = TypeVar("Model", bound=BaseModel)
 Values = dict[str, Any]
+"""Settings by their full keys, such as ``timing.fixation_s``."""
+COMMAND_LINE = "--set"
 
 
-def parse_pairs(pairs: Iterable[str]) -> dict[str, str]:
-    """The arguments of `--set`."""
+class SettingsError(RuleshiftError):
+    """One or more settings are wrong. `problems` has a message for each."""
+
+    def __init__(self, *problems: str) -> None:
+        super().__init__(*problems)
+        self.problems = problems
+
+    def __str__(self) -> str:
+        return "\n".join(self.problems)
+
+
+class Layer(NamedTuple):
+    """The settings that come from one place. An error message names that place by its `origin`."""
+
+    origin: str
+    values: Values
+
+
+def parse_pairs(pairs: Iterable[str], origin: str = COMMAND_LINE) -> dict[str, str]:
+    """Split each KEY=VALUE into its key and its text."""
     changes = {}
     for pair in pairs:
         key, equals, value = pair.partition("=")
         if not equals:
-            raise RuleshiftError(f"--set {pair}: expected KEY=VALUE, such as trials=40.")
+            raise RuleshiftError(f"{origin} {pair}: expected KEY=VALUE, such as trials=40.")
         changes[key.strip()] = value
     return changes
 
@@ -34,69 +55,118 @@ def flatten(values: Mapping[str, Any], prefix: str = "") -> Values:
     for key, value in values.items():
         name = prefix + key.lower()
         found = flatten(value, f"{name}.") if isinstance(value, Mapping) else {name: value}
-        if twice := found.keys() & flat.keys():
-            raise RuleshiftError(f"{min(twice)} is set twice. Keep one of the two.")
+        set_twice = found.keys() & flat.keys()
+        if set_twice:
+            raise RuleshiftError(f"{min(set_twice)} is set twice. Keep one of the two.")
         flat |= found
     return flat
 
 
-def keys_of(model: type[BaseModel]) -> Iterator[str]:
+def merge(layers: Iterable[Layer]) -> Values:
+    """Each key's value in the last layer that has it."""
+    values: Values = {}
+    for layer in layers:
+        values |= layer.values
+    return values
+
+
+def keys_of(model: type[BaseModel], *, required_only: bool = False) -> Iterator[str]:
+    """The full key of each of the model's settings, or only of those that have no default in the class."""
     for name, field in model.model_fields.items():
-        kinds: tuple[Any, ...] = (field.annotation, *get_args(field.annotation))
-        section = next((kind for kind in kinds if hasattr(kind, "model_fields")), None)
-        yield from (f"{name}.{key}" for key in keys_of(section)) if section else [name]
+        if required_only and not field.is_required():
+            continue
+        section = _section_class(field)
+        if section is None:
+            yield name
+        else:
+            for key in keys_of(section, required_only=required_only):
+                yield f"{name}.{key}"
 
 
-def resolve(changes: Mapping[str, Any], known: list[str], current: Values) -> Values:
-    """Give each change its full key (`iti_s` is `timing.iti_s`) and, if it is typed text, its value."""
+def resolve(changes: Mapping[str, Any], origin: str, known: Sequence[str], current: Values) -> Layer:
+    """Give each change its full key (`fixation_s` is `timing.fixation_s`) and, if it is typed text, its value."""
     resolved = {}
     for key, value in flatten(changes).items():
-        matches = [key] if key in known else [name for name in known if name.endswith(f".{key}")]
-        if len(matches) != 1:
-            hint = f"Write {' or '.join(matches)}." if matches else _suggest(key, known)
-            raise RuleshiftError(f"--set {key}: {'ambiguous' if matches else 'no such'} setting. {hint}")
-        resolved[matches[0]] = _parse(matches[0], value, current.get(matches[0])) if isinstance(value, str) else value
-    return resolved
+        full_key = _full_key(key, known, origin)
+        if isinstance(value, str):
+            value = _parse_typed(value, full_key, current.get(full_key), origin)
+        resolved[full_key] = value
+    return Layer(origin, resolved)
 
 
-def validate(model: type[Model], values: Values, changed: Values, path: Path) -> Model:
-    """Build `model` from the flat `values` of the file `path`, and those `changed` for this command."""
-    known = list(keys_of(model))
-    if unknown := [key for key in values if key not in known]:
-        raise RuleshiftError("\n".join(f"{path}: no such setting as {key}. {_suggest(key, known)}" for key in unknown))
-    nested: Values = {}
-    for key, value in (values | changed).items():
-        if key in known:
-            section, _, name = key.rpartition(".")
-            (nested.setdefault(section, {}) if section else nested)[name] = value
+def refuse_unknown_keys(layer: Layer, known: Sequence[str]) -> None:
+    unknown = [key for key in layer.values if key not in known]
+    if unknown:
+        raise SettingsError(*(f"{layer.origin}: no such setting as {key}. {_suggest(key, known)}" for key in unknown))
+
+
+def validate(model: type[Model], layers: Sequence[Layer], file: Path) -> Model:
+    """Build the model from those keys of the layers that are its own.
+
+    A wrong value is blamed on the layer that it came from. Values that are wrong only together are blamed on `file`.
+    """
+    known = set(keys_of(model))
+    values = {key: value for key, value in merge(layers).items() if key in known}
     try:
-        return model.model_validate(nested)
+        return model.model_validate(_nest(values))
     except ValidationError as error:
-        problems = []
-        for problem in error.errors():
-            key = ".".join(part for part in problem["loc"] if isinstance(part, str))
-            found = "" if isinstance(problem["input"], dict) else f" is {problem['input']!r}"
-            reason = problem["msg"].removeprefix("Value error, ").replace("Input should", "it should")
-            problems.append(f"{'--set' if key in changed else path}: {key or 'the settings'}{found}; {reason}.")
-        raise RuleshiftError("\n".join(problems)) from None
+        raise SettingsError(*(_explain(problem, layers, file) for problem in error.errors())) from None
 
 
-def edit(document: tomlkit.TOMLDocument, changes: Values) -> str:
-    """The document's text with `changes` made. A changed value is no longer marked as the paper's."""
-    for key, value in changes.items():
-        section, _, name = key.rpartition(".")
-        table: Any = document.setdefault(section, tomlkit.table()) if section else document
-        old = table.item(name) if name in table else None
+def _section_class(field: FieldInfo) -> type[BaseModel] | None:
+    """The class of a field that is a table of settings, even an optional one. None for a single setting."""
+    candidates: tuple[Any, ...] = (field.annotation, *get_args(field.annotation))
+    for candidate in candidates:
+        if hasattr(candidate, "model_fields"):
+            return candidate
+    return None
+
+
+def _nest(values: Values) -> dict[str, Any]:
+    nested: dict[str, Any] = {}
+    for key, value in values.items():
+        *sections, name = key.split(".")
+        table = nested
+        for section in sections:
+            table = table.setdefault(section, {})
         table[name] = value
-        if old is not None and old.unwrap() != value and old.trivia.comment.startswith("# paper"):
-            table.item(name).trivia.comment = f"# changed from {old.as_string()}, {old.trivia.comment[2:]}"
-    return document.as_string()
+    return nested
 
 
-def _parse(key: str, text: str, current: object) -> Any:
+def _explain(problem: Mapping[str, Any], layers: Sequence[Layer], file: Path) -> str:
+    """Put one of pydantic's findings as a sentence."""
+    key = ".".join(part for part in problem["loc"] if isinstance(part, str))
+    origin = str(file)
+    for layer in layers:
+        if key in layer.values:
+            origin = layer.origin
+    subject = key or "the settings"
+    if not isinstance(problem["input"], dict):
+        subject += f" is {problem['input']!r}"
+    if problem["type"] == "value_error":  # one of our own checks
+        reason = str(problem["ctx"]["error"])
+    else:
+        reason = problem["msg"].replace("Input should", "it should")
+    return f"{origin}: {subject}; {reason}."
+
+
+def _full_key(key: str, known: Sequence[str], origin: str) -> str:
+    if key in known:
+        return key
+    matches = [name for name in known if name.endswith(f".{key}")]
+    if not matches:
+        raise RuleshiftError(f"{origin} {key}: no such setting. {_suggest(key, known)}")
+    if len(matches) > 1:
+        raise RuleshiftError(f"{origin} {key}: ambiguous setting. Write {' or '.join(matches)}.")
+    return matches[0]
+
+
+def _parse_typed(text: str, key: str, current: object, origin: str) -> Any:
+    """Read typed text as TOML would. The setting's `current` value tells whether text or a list is meant."""
     if not isinstance(current, str | list) and re.fullmatch(r"\s*[1-9]\d*,\d+\s*", text):
         raise RuleshiftError(
-            f"--set {key}: {text.strip()} could be two numbers or one. Give one, with a point for decimals, as in 1.5."
+            f"{origin} {key}: {text.strip()} could be two numbers or one. Give one, with a point for decimals, as in "
+            "1.5."
         )
     try:
         value = tomlkit.value(mend_value(text.strip())).unwrap()
@@ -104,12 +174,16 @@ def _parse(key: str, text: str, current: object) -> Any:
         value = text
     if isinstance(current, str) and not isinstance(value, str):
         return text
-    if isinstance(current, list) and isinstance(value, str):  # schedules=uniform,mixed
-        return [value] if key.startswith("texts.") else [word.strip(" '\"") for word in value.strip("[]").split(",")]
+    if isinstance(current, list) and isinstance(value, str):
+        if key.startswith("texts."):  # a single page, whose commas belong to its sentences
+            return [value]
+        return [word.strip(" '\"") for word in value.strip("[]").split(",")]
     return value
 
 
-def _suggest(key: str, known: list[str]) -> str:
-    leaves = {name.rpartition(".")[2]: name for name in known}
-    close = difflib.get_close_matches(key.rpartition(".")[2], leaves, n=1)
-    return f"Did you mean {leaves[close[0]]}?" if close else f"The settings are {', '.join(known)}."
+def _suggest(key: str, known: Sequence[str]) -> str:
+    by_short_key = {name.rpartition(".")[2]: name for name in known}
+    close = difflib.get_close_matches(key.rpartition(".")[2], by_short_key, n=1)
+    if close:
+        return f"Did you mean {by_short_key[close[0]]}?"
+    return f"The settings are {', '.join(known)}."

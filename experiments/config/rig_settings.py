@@ -10,6 +10,7 @@ from ruleshift.experiments.config.settings import AnyCase, Degrees, Key, Keys, S
 
 
 def _as_bytes(value: object) -> object:
+    """A pump's command can be written as a list of bytes, as one byte, or as text."""
     if isinstance(value, str):  # between single quotes, or in --set, a backslash and an r stay two letters
         return list(value.replace("\\r", "\r").replace("\\n", "\n").encode())
     return [value] if isinstance(value, int) else value
@@ -23,8 +24,9 @@ def port_key(name: str) -> str | int:
     plain = name.strip().lower()
     if re.fullmatch(r"0x[0-9a-f]+|\d+", plain):
         return int(plain, 16 if "x" in plain else 10)
-    if match := re.fullmatch(r"[\\/.?]*com0*(\d+):?", plain):
-        return f"com{match[1]}"
+    com_port = re.fullmatch(r"[\\/.?]*com0*(\d+):?", plain)
+    if com_port:
+        return f"com{com_port[1]}"
     return os.path.realpath(name.strip()).replace("/dev/cu.", "/dev/tty.")  # macOS has both for each adapter
 
 
@@ -72,7 +74,7 @@ class Pump(Port):
 
     @property
     def largest_ml(self) -> float:
-        """What the longest pulse gives."""
+        """The amount that the longest pulse gives."""
         return round(self.longest_pulse_s * self.ml_per_s, 6)
 
     @model_validator(mode="after")
@@ -107,7 +109,9 @@ class Controls(Keys):
     def in_use(self) -> dict[str, str]:
         """Each control's key. Undoing has none if its key has been given to another control."""
         keys = self.model_dump(exclude={"undo_recentre"})
-        return keys if self.undo_recentre in keys.values() else keys | {"undo_recentre": self.undo_recentre}
+        if self.undo_recentre not in keys.values():
+            keys["undo_recentre"] = self.undo_recentre
+        return keys
 
     @property
     def names(self) -> list[str]:
@@ -115,6 +119,8 @@ class Controls(Keys):
 
 
 class RigSettings(Section):
+    """The tables of rig.toml, whose comments say what each setting means."""
+
     screen: Screen
     tracker: Tracker
     pump: Pump

@@ -11,8 +11,6 @@ from ruleshift.stimuli.scene import Item, Scene
 
 TRIAL_OUTCOMES = ("correct", "incorrect", "no_choice")
 """The outcomes of an attempt that counts as a trial. Any other outcome says why an attempt was aborted."""
-END_EPOCH = "end"
-"""The name of the epoch with which every session ends, and of the page that thanks the participant."""
 
 
 class Stopped(Exception):
