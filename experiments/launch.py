@@ -16,14 +16,15 @@ from ruleshift.experiments.rig.opening import need_psychopy, open_rig
 from ruleshift.experiments.scripts import SCRIPTS
 from ruleshift.experiments.session import Script, Session
 from ruleshift.experiments.session.provenance import check_same_kind, describe_script
+from ruleshift.experiments.session.resume import check_can_resume
 from ruleshift.experiments.study.folder import Changes, Study, load_study
 from ruleshift.experiments.study.status import counted_sessions
+from ruleshift.experiments.study.unfinished import log_to_resume, waiting_log
 from ruleshift.participants.registry.allocation import Entry
 from ruleshift.participants.registry.enrolment import Enrolment, locked_enrolment
-from ruleshift.participants.registry.participants_csv import Registry
 from ruleshift.participants.sessions.fluid import account_of_today, fits
 from ruleshift.participants.sessions.log import SessionLog, close_session
-from ruleshift.participants.sessions.records import Source, at_the_rig, is_finished, read_record, sessions_of
+from ruleshift.participants.sessions.records import Source, at_the_rig, is_finished, read_record
 from ruleshift.participants.sessions.rescue import take_back
 
 
@@ -44,66 +45,99 @@ def run(
     script: Script | None = None,
     warn: Callable[[str], None] = to_stderr,
 ) -> SessionLog:
-    """Run the participant's next session in PsychoPy, and return its closed log.
+    """Run a participant's next session in PsychoPy, or go on with an unfinished one.
+
+    The rig is checked first, as by `check`. A real session that fails a check is refused before it takes a number.
 
     Parameters
     ----------
-    participant
-        Without one, a dialog asks.
-    pilot
-        Starts on any rig, and takes no session number and no place in the allocation.
-    resume
-        If their last session is unfinished: True goes on with it, False closes it, and None asks.
-    live
+    folder : str or path
+        The study's folder.
+    participant : str, optional
+        The participant's ID. Without one, a dialog asks.
+    pilot : bool
+        A pilot starts on any rig, and takes no session number and no place in the design.
+    resume : bool, optional
+        What to do if the participant's last session is unfinished: True goes on with it, False closes it and starts
+        a new one, and None asks.
+    live : bool, optional
         Whether to serve the live page. By default, a session with gaze has it.
-    changes, rig
-        Settings for this session only, and a file to use in place of rig.toml.
-    script
-        Replaces the task's own.
+    changes : mapping, optional
+        Settings for this session only, as ``--set`` gives them.
+    rig : str or path, optional
+        A file to use in place of rig.toml.
+    script : Script, optional
+        A trial script to play in place of the task's own.
+    warn : callable
+        Is given each line of text for the experimenter. By default they go to standard error.
+
+    Returns
+    -------
+    SessionLog
+        The closed log, with its ``path``, its ``session`` number and its ``record``. ``record["ended"]`` says how
+        the session ended.
     """
-    study, ask = load_study(folder, changes, rig=rig), _ask_in_terminal
+    study = load_study(folder, changes, rig=rig)
+    ask = _ask_in_terminal
     if participant is None:
-        need_psychopy()
-        values = dialog.ask(
-            f"{study.folder.resolve().name} ({study.settings.protocol})", {"Participant": "", "Pilot": pilot}
-        )
-        participant, pilot, ask = values["Participant"], values["Pilot"], _ask_in_dialog
+        participant, pilot = _ask_who_takes_part(study, pilot)
+        ask = _ask_in_dialog
     source: Source = "pilot" if pilot else "real"
     name = Enrolment(study.folder, study.cells).check(participant, source)
     _take_back(study, warn)
+
     with ExitStack() as stack:
         stack.enter_context(at_the_rig(study.folder, name))
-        unfinished, resume = _unfinished(study, name, pilot, resume, ask)
-        resumed = unfinished if resume else None
-        study = load_study(folder, changes, participant=name, rig=rig, record=read_record(resumed) if resumed else None)
-        if resumed:
-            study = _under_the_present_cap(study, load_study(folder, changes, participant=name, rig=rig))
-        _admit(study, Enrolment(study.folder, study.cells), name, source, resumed)  # refuse before a window opens
+        to_resume, to_close = _resume_or_close(study, name, pilot, resume, ask)
+        study = _load_for_the_session(study.folder, changes, name, rig, to_resume)
+
+        # Whatever can refuse the session without a window does so before one opens.
+        _admit(study, Enrolment(study.folder, study.cells), name, source, to_resume)
         _refuse_at_the_cap(study, name)
         script = script or SCRIPTS[study.task.name]
-        if resumed:
-            check_same_kind(read_record(resumed), describe_script(script, study.task.name))
+        check_can_resume(study.task, script.columns)
+        if to_resume:
+            check_same_kind(read_record(to_resume), describe_script(script, study.task.name))
         need_psychopy()
-        if study.settings.uses_gaze if live is None else live:
+
+        if live is None:
+            live = study.settings.uses_gaze
+        if live:
             stack.enter_context(_live_page(study, name))
-        screens, findings = script.screens(study.settings), list[Finding]()
-        opened, equipment = stack.enter_context(open_rig(study, screens, findings, warn))
-        _pass_verdict(findings, pilot, study.settings.uses_gaze and not equipment.tracker, warn)
+        screens = script.screens(study.settings)
+        findings: list[Finding] = []
+        opened_rig, equipment = stack.enter_context(open_rig(study, screens, findings, warn))
+        lacks_tracker = study.settings.uses_gaze and not equipment.tracker
+        _refuse_or_warn(findings, pilot, lacks_tracker, warn)
+
+        # Another rig may have enrolled someone meanwhile, so the place in the design is taken only now, under a lock.
         with locked_enrolment(study.folder, study.cells) as enrolment:
-            entry = _admit(study, enrolment, name, source, resumed)
-            if unfinished and not resumed:
-                close_session(unfinished)
+            entry = _admit(study, enrolment, name, source, to_resume)
+            if to_close:
+                close_session(to_close)
             _register(enrolment, [] if pilot else [entry], warn)
-            session = Session(study, opened, entry, source, script, resumed)
+            session = Session(study, opened_rig, entry, source, script, to_resume)
         try:
             session.play(screens)
         finally:
-            for path, copy in session.log.rescued.items():
-                warn(
-                    f"{path} could not be completed, and its whole content is in {copy}. Once the study can be "
-                    "written again, `ruleshift status` on this computer takes it back."
-                )
+            _tell_of_rescued_files(session.log, warn)
     return session.log
+
+
+def _ask_who_takes_part(study: Study, pilot: bool) -> tuple[str, bool]:
+    """The participant's ID, and whether this is a pilot."""
+    need_psychopy()
+    title = f"{study.folder.resolve().name} ({study.settings.protocol})"
+    values = dialog.ask(title, {"Participant": "", "Pilot": pilot})
+    return values["Participant"], values["Pilot"]
+
+
+def _tell_of_rescued_files(log: SessionLog, warn: Callable[[str], None]) -> None:
+    for path, copy in log.rescued.items():
+        warn(
+            f"{path} could not be completed, and its whole content is in {copy}. Once the study can be "
+            "written again, `ruleshift status` on this computer takes it back."
+        )
 
 
 def _take_back(study: Study, warn: Callable[[str], None]) -> None:
@@ -121,61 +155,64 @@ def _register(enrolment: Enrolment, entries: list[Entry], warn: Callable[[str], 
         warn(f"{error} The session's record keeps its conditions, and a later session will add them there.")
 
 
-def _unfinished(
+def _resume_or_close(
     study: Study, name: str, pilot: bool, resume: bool | None, ask: Callable[[str], bool]
-) -> tuple[Path | None, bool]:
-    """The participant's last session, if it waits to be resumed or closed, and whether to resume it."""
-    log, record = [(None, {}), *sessions_of(study.folder, name, pilots=pilot).items()][-1]
-    if record.get("session") in Registry(study.folder).excluded_sessions(name):
-        record = {}
+) -> tuple[Path | None, Path | None]:
+    """The log to resume, and the log to close. At most one of them is not None."""
     if resume:
-        if not record or record["ended"] in ("completed", "reward_cap"):
-            kind = "pilot" if pilot else "session (for a pilot, add --pilot)"
-            raise RuleshiftError(f"--resume: {name!r} has no unfinished {kind}.")
-        return log, True
-    if pilot or not record or is_finished(record) or record.get("closed"):
-        return None, False
-    how = record["ended"] or "killed"
-    return log, resume is None and ask(
-        f"Session {record['session']} of {name}, begun {record['started'][:10]}, is unfinished ({how})."
-    )
+        return log_to_resume(study.folder, name, pilot), None
+    log = None if pilot else waiting_log(study.folder, name)
+    if log and resume is None:
+        record = read_record(log)
+        how = record["ended"] or "killed"
+        if ask(f"Session {record['session']} of {name}, begun {record['started'][:10]}, is unfinished ({how})."):
+            return log, None
+    return None, log
 
 
 def _ask_in_terminal(news: str) -> bool:
+    """Whether the experimenter wants to resume the session."""
     answer = ""
     try:
         while answer not in ("r", "resume", "c", "close"):
             answer = input(f"{news} r(esume) it, or c(lose) it and start a new one? ").strip().lower()
     except (EOFError, OSError):
         raise RuleshiftError(f"{news} Add --resume to go on with it, or --close to start a new one.") from None
-    return answer[0] == "r"
+    return answer in ("r", "resume")
 
 
 def _ask_in_dialog(news: str) -> bool:
     return dialog.ask(news, {"Now": ["Resume it", "Close it, and start a new one"]})["Now"] == "Resume it"
 
 
-def _admit(study: Study, enrolment: Enrolment, name: str, source: Source, resumed: Path | None) -> Entry:
+def _load_for_the_session(
+    folder: Path, changes: Changes | None, name: str, rig: str | PathLike[str] | None, to_resume: Path | None
+) -> Study:
+    """A resumed session keeps its design. But a cap that has been lowered since holds, for the animal's safety."""
+    if not to_resume:
+        return load_study(folder, changes, participant=name, rig=rig)
+    as_begun = load_study(folder, changes, participant=name, rig=rig, record=read_record(to_resume))
+    present_reward = load_study(folder, changes, participant=name, rig=rig).settings.reward
+    if not present_reward.in_use or present_reward.cap_ml >= as_begun.settings.reward.cap_ml:
+        return as_begun
+    lowered = as_begun.settings.reward.model_copy(update={"cap_ml": present_reward.cap_ml})
+    return replace(as_begun, settings=as_begun.settings.model_copy(update={"reward": lowered}))
+
+
+def _admit(study: Study, enrolment: Enrolment, name: str, source: Source, to_resume: Path | None) -> Entry:
+    """The participant's entry with their conditions, or an error if they may not have this session."""
+    settings = study.settings
     enrolment.check(name, source)
-    settings, done = study.settings, sum(map(is_finished, counted_sessions(enrolment.registry, name).values()))
-    if resumed:
+    finished = sum(is_finished(record) for record in counted_sessions(enrolment.registry, name).values())
+    if to_resume:
         entry = enrolment.entries.get(name) or {"participant": name, "species": settings.species, "source": source}
-        return entry | read_record(resumed)["conditions"]
-    if source == "real" and 0 < settings.sessions <= done:
+        return entry | read_record(to_resume)["conditions"]
+    if source == "real" and 0 < settings.sessions <= finished:
         raise RuleshiftError(
-            f"{name!r} has completed {done} of {settings.sessions} sessions. For a new participant, use a new "
-            f"ID; for one more session, add --set sessions={done + 1}."
+            f"{name!r} has completed {finished} of {settings.sessions} sessions. For a new participant, use a new "
+            f"ID; for one more session, add --set sessions={finished + 1}."
         )
     return enrolment.allocate([name], settings.species, source, settings.seed)[0]
-
-
-def _under_the_present_cap(resumed: Study, present: Study) -> Study:
-    """A resumed session keeps its design, but a cap that has been lowered since is for the animal's safety."""
-    amounts, cap_ml = resumed.settings.reward, present.settings.reward.cap_ml
-    if not present.settings.reward.in_use or cap_ml >= amounts.cap_ml:
-        return resumed
-    lowered = amounts.model_copy(update={"cap_ml": cap_ml})
-    return replace(resumed, settings=resumed.settings.model_copy(update={"reward": lowered}))
 
 
 def _refuse_at_the_cap(study: Study, name: str) -> None:
@@ -189,20 +226,24 @@ def _refuse_at_the_cap(study: Study, name: str) -> None:
             )
 
 
-def _pass_verdict(findings: list[Finding], pilot: bool, blind: bool, warn: Callable[[str], None]) -> None:
-    """What would spoil a real session refuses it, and only warns a pilot. Nothing runs by gaze without a tracker."""
+def _refuse_or_warn(findings: list[Finding], pilot: bool, lacks_tracker: bool, warn: Callable[[str], None]) -> None:
+    """A failed check refuses a real session, and only warns a pilot. Nothing runs with gaze but without a tracker."""
     problems = [f"{finding.topic.capitalize()}: {finding.message}" for finding in findings if finding.status != "ok"]
-    if blind or (not pilot and any(finding.status == "failed" for finding in findings)):
-        raise RuleshiftError(
-            "\n".join(["The session was not started.", *problems, *["--pilot runs it anyway."] * (not blind)])
-        )
+    refusal = "\n".join(["The session was not started.", *problems])
+    if lacks_tracker:
+        raise RuleshiftError(refusal)
+    if not pilot and any(finding.status == "failed" for finding in findings):
+        raise RuleshiftError(f"{refusal}\n--pilot runs it anyway.")
     for problem in problems:
         warn(problem)
 
 
 @contextmanager
 def _live_page(study: Study, participant: str) -> Iterator[None]:
-    """Its process ends when the pipe to it closes, however this one ends. The session never waits for it."""
+    """Serve the live page. Its process ends when the pipe to it closes, however this one ends.
+
+    The session never waits for it.
+    """
     command = [
         sys.executable,
         "-m",

@@ -3,11 +3,10 @@
 from collections.abc import Sequence
 
 from ruleshift.experiments.config.settings import Settings
+from ruleshift.participants.sessions.epochs import END_EPOCH
 from ruleshift.stimuli.scene import Item, Picture, Scene, Text
 from ruleshift.stimuli.shapes import Cross
 
-END_EPOCH = "end"
-"""The name of the blank epoch with which every session ends, and of the page that then thanks the participant."""
 _FEEDBACK_SCALE = 1.5  # of the letters of a page
 
 

@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ruleshift.core.errors import RuleshiftError
 from ruleshift.core.task_parts import TaskParts
 from ruleshift.experiments.config.settings import Settings
 
@@ -157,13 +156,3 @@ class Task:
 
 
 TASKS = TaskParts[Task]("TASK", {"wcst": "ruleshift.experiments.wcst.task", "wpt": "ruleshift.experiments.wpt.task"})
-
-
-def check_can_resume(task: Task, columns: Sequence[str]) -> None:
-    """Refuse a script with these log columns if its sessions could not be resumed, while nothing is lost yet."""
-    reads_choice = type(task).chosen_option is Task.chosen_option
-    if reads_choice and "choice" not in columns:
-        raise RuleshiftError(
-            f"A session of {task.name} could not be resumed, since its log would not say which option was chosen. "
-            "Have the script log a column named choice, counted from 1, or give the task a method chosen_option."
-        )

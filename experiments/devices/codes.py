@@ -38,7 +38,8 @@ class Senders:
     """The port and the LSL outlet that rig.toml asks for. A port that is lost is tried again until it is back."""
 
     def __init__(self, settings: Codes) -> None:
-        self._settings, self._adapter = settings, Adapter(settings)
+        self._settings = settings
+        self._adapter = Adapter(settings)
         self._outlet = None if settings.lsl == "off" else _outlet(settings.lsl == "local")
         self._port: Port | None = None
         self.error: str | None = None
@@ -50,8 +51,9 @@ class Senders:
         self._reconnecting.start()
 
     def send(self, code: int) -> None:
-        """0 lowers the lines after a code, and is no marker."""
-        if port := self._port:
+        """Send a code. 0 only lowers the port's lines after a code, and gives no LSL marker."""
+        port = self._port  # read once, since the thread that reconnects can change it
+        if port:
             try:
                 port.write(bytes([code]))
             except OSError as error:
@@ -78,10 +80,12 @@ class Senders:
         except (RuleshiftError, OSError) as error:
             self.error = str(error)
         else:
-            self._port, self.error = port, None
+            self._port = port
+            self.error = None
 
     def _drop_port(self) -> None:
-        if port := self._port:
+        port = self._port
+        if port:
             self._port = None
             with suppress(OSError):
                 port.write(b"\0")
@@ -90,8 +94,11 @@ class Senders:
 
 
 class EventCodes(Instrument):
+    """Sends an epoch's code at its first flip, before any other instrument hears of that flip."""
+
     def __init__(self, display: FrameDisplay, senders: Senders) -> None:
-        self._display, self._senders = display, senders
+        self._display = display
+        self._senders = senders
         self._frames_left = 0  # of the present code
         self._has_worked = not senders.error  # a pilot can start without the port
 
@@ -138,9 +145,11 @@ def _outlet(local: bool) -> Any:
     )
     for name, code in CODES.items():
         info.desc().append_child_value(name, str(code))
-    before = _sockets() if local else set()
+    if not local:
+        return pylsl.StreamOutlet(info)
+    before = _sockets()
     outlet = pylsl.StreamOutlet(info)
-    for descriptor in _sockets() - before if local else ():
+    for descriptor in _sockets() - before:
         with socket.socket(fileno=socket.dup(descriptor)) as listener:
             listener.setsockopt(socket.SOL_SOCKET, socket.SO_BINDTODEVICE, b"lo")
     return outlet

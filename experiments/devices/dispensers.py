@@ -25,7 +25,7 @@ class Dispenser(Protocol):
         """End the reward, and return the ml that it gave."""
 
     def turn_off(self) -> None:
-        """Whatever state it is in."""
+        """Turn it off, whatever state it is in."""
 
     def close(self) -> None:
         """Release the port."""
@@ -36,19 +36,21 @@ def open_dispenser(settings: Pump) -> Dispenser:
 
 
 class Switch:
-    """It cannot answer, so the amount is the time between `on` and `off`, at the measured flow."""
+    """A valve or a plain pump. It cannot answer, so the amount is reckoned from the time that it was on."""
 
     def __init__(self, settings: Pump) -> None:
         self._settings = settings
         self._port = open_port(settings.device, settings.port, settings.baud)
-        self._ml = self._opened_s = 0.0
+        self._ml = 0.0
+        self._opened_s = 0.0
 
     def prepare(self) -> None:
         self.turn_off()
 
     def start(self, ml: float) -> None:
         self._port.write(bytes(self._settings.on))
-        self._ml, self._opened_s = ml, time.perf_counter()
+        self._ml = ml
+        self._opened_s = time.perf_counter()
 
     def is_flowing(self) -> bool:
         getattr(self._port, "in_waiting", 0)  # raises if a serial adapter has been unplugged

@@ -3,10 +3,11 @@
 import math
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import product, takewhile
-from typing import NamedTuple, Protocol
+from itertools import takewhile
+from typing import Literal, NamedTuple, Protocol
 
 from ruleshift.experiments.devices import Epoch, Stopped
+from ruleshift.participants.sessions.epochs import END_EPOCH
 from ruleshift.stimuli.scene import Item, Patch, Scene, Text
 
 PAGE_LIMIT_S = 3600.0  # a page that nobody leaves ends the session
@@ -51,7 +52,7 @@ class FrameDisplay:
         self.epochs: list[Epoch] = []
         self.frame_s = 1 / refresh_hz
         self.fewest_frames = math.ceil(_SHORTEST_EPOCH_S * refresh_hz)
-        """Of an epoch, and of its event code."""
+        """The fewest frames for which an epoch, and its event code, lasts."""
         self.stop_reason: str | None = None
         """Set this, from a signal handler for instance, to stop the session at the next frame."""
         self.on_flip: list[Callable[[Epoch | None], None]] = []
@@ -60,21 +61,27 @@ class FrameDisplay:
         """Called for each key press, except while a reply is typed."""
         self.now_s = 0.0
         """The time of the latest flip."""
-        self.window, self._presses, self._by_clock, self._patches = window, presses, by_clock, list(patches)
+        self.waits_for: Literal["space", "reply"] | None = None
+        """What ends the present scene, while it is a page or a question."""
+        self.window = window
+        self._presses = presses
+        self._by_clock = by_clock
+        self._patches = list(patches)
         self._zero_s = window.flip(())
-        self._counting = False
-        self._scene, self._frames_shown = Scene(""), self.fewest_frames
-        self._turn = 0.0
+        self._counts_dropped_frames = False
+        self._scene = Scene("")
+        self._frames_shown = self.fewest_frames
+        self._flip_due_s = 0.0  # used only if flips are timed by the clock
         self._window_lead_s: float | None = None
 
     def prepare(self, items: Iterable[Item]) -> list[Item]:
-        """Returns the items that do not fit on the screen."""
+        """Build the items, and return those that do not fit on the screen."""
         self.relax()
         return self.window.prepare([*items, *self._patches])
 
     def relax(self) -> None:
-        """Frames that go by before the next flip are not dropped ones."""
-        self._counting = False
+        """Do not count the frames that go by before the next flip as dropped."""
+        self._counts_dropped_frames = False
 
     def time_s(self) -> float:
         return self.window.clock() - self._zero_s
@@ -86,13 +93,15 @@ class FrameDisplay:
 
     def clear(self) -> None:
         self.relax()
-        self._open(Scene("end"))
+        self._open(Scene(END_EPOCH))
         for _ in range(self.fewest_frames):  # until its event code is over
             self._flip(())
 
     def lead_s(self) -> float:
-        """The session's clock less `time.perf_counter()`, which all processes share. The two can drift apart."""
-        before, now, after = time.perf_counter(), self.window.clock(), time.perf_counter()
+        """The session's clock minus `time.perf_counter()`, which all processes share. The two can drift apart."""
+        before = time.perf_counter()
+        now = self.window.clock()
+        after = time.perf_counter()
         if self._window_lead_s is None or after - before < 1e-4:  # otherwise this process was interrupted
             self._window_lead_s = now - (before + after) / 2
         return self._window_lead_s - self._zero_s
@@ -119,27 +128,28 @@ class FrameDisplay:
     def page(self, scene: Scene, limit_s: float | None = None) -> None:
         if not scene.items:
             return
-        for presses in self.frames(scene, limit_s or PAGE_LIMIT_S):
-            self.relax()
-            if any(key == "space" and time_s >= self.epochs[-1].onset_s for key, time_s in presses):
-                return
+        self.waits_for = "space"
+        try:
+            for presses in self.frames(scene, limit_s or PAGE_LIMIT_S):
+                self.relax()
+                if any(key == "space" and time_s >= self.epochs[-1].onset_s for key, time_s in presses):
+                    return
+        finally:
+            self.waits_for = None
         if limit_s is None:
             raise Stopped("unattended")
 
     def ask(self, scene: Scene, keep: Callable[[str], None], reply: str = "") -> None:
         if not scene.items:
             return
-        shown, size_deg = None, next(item.size_deg for item in scene.items if not isinstance(item, Patch))
+        size_deg = next(item.size_deg for item in scene.items if not isinstance(item, Patch))
+        line = None
+        self.waits_for = "reply"
         try:
             for _ in self.frames(scene, self.frame_s):
-                self.window.take_typed()
+                self.window.take_typed()  # what was typed before the question is no part of the reply
             while self.now_s < self.epochs[-1].onset_s + PAGE_LIMIT_S:
-                line = Text(f"{reply[-_REPLY_SHOWN:]}|", size_deg, -2 * size_deg)
-                if line != shown:
-                    self.window.prepare([line])
-                    if shown:
-                        self.window.forget(shown)
-                    shown = line
+                line = self._replace(line, Text(f"{reply[-_REPLY_SHOWN:]}|", size_deg, -2 * size_deg))
                 self.relax()
                 self._stop_if_told()
                 self._flip((*scene.items, line))
@@ -153,33 +163,47 @@ class FrameDisplay:
                     return
             raise Stopped("unattended")
         finally:
+            self.waits_for = None
             keep(reply)
             self.relax()
+
+    def _replace(self, old: Text | None, new: Text) -> Text:
+        """Have the window build a new line of text, and free the old one."""
+        if new != old:
+            self.window.prepare([new])
+            if old:
+                self.window.forget(old)
+        return new
 
     def _stop_if_told(self) -> None:
         if self.stop_reason:
             raise Stopped(self.stop_reason)
 
     def _open(self, scene: Scene) -> None:
-        while self._frames_shown < self.fewest_frames:
+        while self._frames_shown < self.fewest_frames:  # the scene before has not had its shortest time yet
             self._flip(self._scene.items)
-        self._scene, self._frames_shown = scene, 0
+        self._scene = scene
+        self._frames_shown = 0
         self._patches.reverse()
         self._flip(scene.items, opens=scene.name)
 
     def _flip(self, items: Iterable[Item], opens: str | None = None) -> None:
+        """Show one frame. If it is an epoch's first, `opens` is that epoch's name."""
         self._frames_shown += 1
         if self._by_clock:
-            self._turn = max(self._turn + self.frame_s, time.perf_counter())
-            time.sleep(max(0, self._turn - time.perf_counter()))
-        before_s, self.now_s = self.now_s, self.window.flip((*items, *self._patches[:1])) - self._zero_s
+            self._flip_due_s = max(self._flip_due_s + self.frame_s, time.perf_counter())
+            time.sleep(max(0, self._flip_due_s - time.perf_counter()))
+        before_s = self.now_s
+        self.now_s = self.window.flip((*items, *self._patches[:1])) - self._zero_s
+        new_epoch = None
         if opens is not None:
-            self.epochs.append(Epoch(opens, self.now_s))
-        if self._counting and self.epochs:
+            new_epoch = Epoch(opens, self.now_s)
+            self.epochs.append(new_epoch)
+        if self._counts_dropped_frames and self.epochs:
             self.epochs[-1].dropped_frames += max(0, round((self.now_s - before_s) / self.frame_s) - 1)
-        self._counting = True
+        self._counts_dropped_frames = True
         for listener in self.on_flip:
-            listener(None if opens is None else self.epochs[-1])
+            listener(new_epoch)
 
     def _listen(self, typing: bool = False) -> list[Press]:
         """Escape stops the session at the next flip, so an answer given just before it is still logged."""
@@ -187,6 +211,8 @@ class FrameDisplay:
         presses = list(takewhile(lambda press: press.key != "escape", heard))
         if len(presses) < len(heard):
             self.stop_reason = "escape"
-        for press, listener in product(() if typing else presses, self.on_key):
-            listener(press.key)
+        if not typing:
+            for press in presses:
+                for listener in self.on_key:
+                    listener(press.key)
         return [Press(key, time_s - self._zero_s) for key, time_s in presses]

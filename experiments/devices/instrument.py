@@ -8,6 +8,8 @@ from ruleshift.participants.sessions.reading_back import Row
 
 
 class Fault(NamedTuple):
+    """Something that is wrong with a device now."""
+
     device: str
     cause: str
     advice: str
@@ -40,7 +42,7 @@ class Instrument:
     """The session calls these in the order of the rig's instruments. To hear flips or keys, ask the display."""
 
     columns: Sequence[str] = ()
-    """Those that it adds to the log."""
+    """The columns that it adds to the log."""
     journal: Journal
 
     def start(self) -> None:
@@ -50,14 +52,14 @@ class Instrument:
         """The participant is about to see something for the first time."""
 
     def before_attempt(self) -> None:
-        """May wait, or raise `Stopped`."""
+        """An attempt is about to begin. This may wait, or raise `Stopped`."""
 
     def cells(self, row: Mapping[str, Any]) -> Mapping[str, object]:
         """Its part of the row that is about to be written."""
         return {}
 
     def after_last_attempt(self) -> None:
-        """The script has run its course. May wait."""
+        """The script has run its course. This may wait."""
 
     def fault(self) -> Fault | None:
         """What is broken now. It is asked after every flip, so it must be quick."""

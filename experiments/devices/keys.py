@@ -25,7 +25,8 @@ def can_time_keys() -> bool:
     if sys.platform != "linux":
         return True
     with ThreadPoolExecutor(1) as thread:
-        return not thread.submit(os.sched_setscheduler, 0, os.SCHED_FIFO, os.sched_param(1)).exception()
+        attempt = thread.submit(os.sched_setscheduler, 0, os.SCHED_FIFO, os.sched_param(1))
+        return attempt.exception() is None
 
 
 def window_keys() -> list[Press]:

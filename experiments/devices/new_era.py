@@ -39,7 +39,8 @@ class NewEraPump:
         port.timeout = _REPLY_LIMIT_S
         self._port = port
         self._address = re.sub(rb"\D", b"", bytes(settings.on)).decode()  # as in "2RUN\r"; none means 0
-        self._asked_s = self._ml = 0.0
+        self._asked_s = 0.0
+        self._ml = 0.0  # of the reward that is being given
 
     def prepare(self) -> None:
         self.turn_off()
@@ -52,10 +53,11 @@ class NewEraPump:
 
         The pump keeps its settings in non-volatile memory, so they are written only if they differ.
         """
-        if self._command("")[0] != "S":  # a paused pump would go on with its old run
+        if self._status() != "S":  # a paused pump would go on with its old run
             self.turn_off()
         self._check_rate()
-        if self._command("DIR")[1] != "INF":
+        _, direction = self._command("DIR")
+        if direction != "INF":
             self._command("DIRINF")
         present, unit = self._query("VOL", r"([\d.]+)([MU]L)")
         volume = _four_digits(ml / _ML_PER_UNIT[unit])
@@ -69,19 +71,21 @@ class NewEraPump:
 
     def is_flowing(self) -> bool:
         if not self._ml:
-            if time.perf_counter() > self._asked_s + _IDLE_QUERY_S and self._command("")[0] in ("I", "X"):
+            if time.perf_counter() > self._asked_s + _IDLE_QUERY_S and self._status() in ("I", "X"):
                 raise RuleshiftError("someone started it by hand, and what it gave then is not counted")
             return False
-        if self._command("")[0] == "I":
+        if self._status() == "I":
             return True
-        if (given_ml := self._dispensed_ml()) < (1 - _TOLERANCE) * self._ml:
+        given_ml = self._dispensed_ml()
+        if given_ml < (1 - _TOLERANCE) * self._ml:
             raise RuleshiftError(f"it stopped after {given_ml:g} of {self._ml:g} ml")
         return False
 
     def stop(self) -> float:
-        if self._command("")[0] != "S":
+        if self._status() != "S":
             self._command("STP")
-        asked_ml, given_ml = self._ml, self._dispensed_ml()
+        asked_ml = self._ml
+        given_ml = self._dispensed_ml()
         self._ml = 0.0
         self.turn_off()
         return asked_ml if math.isclose(given_ml, asked_ml, abs_tol=_LAST_DIGIT_ML) else given_ml
@@ -95,6 +99,11 @@ class NewEraPump:
 
     def close(self) -> None:
         self._port.close()
+
+    def _status(self) -> str:
+        """S if it has stopped, I while it infuses, X while it purges, and P if it is paused."""
+        status, _ = self._command("")
+        return status
 
     def _check_rate(self) -> None:
         rate, unit = self._query("RAT", r"([\d.]+)([MU][MH])")
@@ -111,8 +120,9 @@ class NewEraPump:
         return float(infused) * _ML_PER_UNIT[unit]
 
     def _query(self, command: str, pattern: str) -> tuple[str, ...]:
-        data = self._command(command)[1]
-        if not (match := re.fullmatch(pattern, data)):
+        _, data = self._command(command)
+        match = re.fullmatch(pattern, data)
+        if not match:
             raise RuleshiftError(f"it answered {command} with {data!r}")
         return match.groups()
 

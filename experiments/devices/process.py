@@ -18,7 +18,7 @@ from ruleshift.core.errors import RuleshiftError
 from ruleshift.experiments.devices.printout import Printout
 
 START_LIMIT_S = 60.0
-# Out of the terminal's reach, so that whatever ends the session leaves the driver time to shut its device down.
+# The terminal's signals do not reach the driver, so whatever ends the session leaves it time to shut its device down.
 _APART: dict[str, Any] = {"start_new_session": True, "creationflags": getattr(subprocess, "CREATE_NO_WINDOW", 0)}
 Message = tuple[str, Any]
 
@@ -42,12 +42,14 @@ class DeviceProcess:
     def take(self) -> list[Message]:
         """What the driver has sent since the last call."""
         messages = [self._inbox.popleft() for _ in range(len(self._inbox))]
-        self.latest.update(message for message in messages if message[0] != "error" or not self.error)
+        for kind, content in messages:
+            if kind != "error" or not self.error:  # the first error is kept, since it is the cause of any others
+                self.latest[kind] = content
         return messages
 
     def wait_for(self, kind: str, limit_s: float = START_LIMIT_S) -> None:
         deadline = time.monotonic() + limit_s
-        while not any(message[0] == kind for message in self.take()):
+        while not any(sent_kind == kind for sent_kind, _ in self.take()):
             if self.error:
                 raise RuleshiftError(self.error)
             if time.monotonic() > deadline:
@@ -107,5 +109,5 @@ def _read(pipe: Any, inbox: deque[Message], printout: Printout) -> None:
 
 def _write(pipe: Any, outbox: "SimpleQueue[list[object] | None]") -> None:
     with suppress(OSError), pipe:
-        while (command := outbox.get()) is not None:
+        for command in iter(outbox.get, None):
             print(json.dumps(command), file=pipe, flush=True)

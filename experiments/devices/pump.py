@@ -22,10 +22,11 @@ class PumpProcess(DeviceProcess):
     """Gives one reward at a time. The driver answers each with the message `flowed`, which has the ml."""
 
     def __init__(self, settings: Pump) -> None:
-        self._settings, self._adapter = settings, Adapter(settings)
+        self._settings = settings
+        self._adapter = Adapter(settings)
         self._answer_by_s = math.inf
         self.may_be_on = False
-        """From a reward's start until the pump is known to be off."""
+        """True from a reward's start until the pump is known to be off."""
         self._has_ended = False
         self._turning_off: threading.Thread | None = None
         self._stop_trying = threading.Event()
@@ -48,7 +49,9 @@ class PumpProcess(DeviceProcess):
         """Call this often: it is what notices a driver that has died or hangs."""
         messages = super().take()
         if any(kind in ("ready", "flowed", "off") for kind, _ in messages):
-            self._answer_by_s, self.may_be_on, self.not_off = math.inf, False, None
+            self._answer_by_s = math.inf
+            self.may_be_on = False
+            self.not_off = None
         if time.perf_counter() > self._answer_by_s:
             self.latest.setdefault("error", "its driver does not answer")
         if self.error:
@@ -62,7 +65,8 @@ class PumpProcess(DeviceProcess):
             self.latest["error"] = str(error)
             return
         super().restart()
-        self._answer_by_s, self._has_ended = time.perf_counter() + _RESTART_LIMIT_S, False
+        self._answer_by_s = time.perf_counter() + _RESTART_LIMIT_S
+        self._has_ended = False
 
     def close(self, limit_s: float = _TURN_OFF_LIMIT_S) -> None:
         self._end_driver(limit_s)
@@ -88,7 +92,8 @@ class PumpProcess(DeviceProcess):
                 self._adapter.check()
                 with closing(open_dispenser(self._settings)) as dispenser:
                     dispenser.turn_off()
-                self.may_be_on, self.not_off = False, None
+                self.may_be_on = False
+                self.not_off = None
             except (RuleshiftError, OSError) as error:
                 self.not_off = str(error)
                 if self._stop_trying.wait(_RETRY_S):
@@ -99,7 +104,8 @@ class PumpDriver:
     """Whatever it is asked, it gives no pulse longer than `longest_pulse_s`."""
 
     def __init__(self, link: Any, settings: dict[str, Any]) -> None:
-        self._link, self._settings = link, Pump(**settings)
+        self._link = link
+        self._settings = Pump(**settings)
         self._stop_by_s: float | None = None
         self._dispenser = open_dispenser(self._settings)
         self._dispenser.prepare()

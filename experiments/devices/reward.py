@@ -1,17 +1,18 @@
 """Reward: what is given when, within the limits that keep an animal safe."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from typing import Any, NamedTuple
 
 from ruleshift.core.errors import RuleshiftError
 from ruleshift.experiments.config.rig_settings import Pump
 from ruleshift.experiments.config.settings import RewardSettings
-from ruleshift.experiments.devices import Epoch, Stopped
+from ruleshift.experiments.devices import TRIAL_OUTCOMES, Epoch, Stopped
 from ruleshift.experiments.devices.display import FrameDisplay
 from ruleshift.experiments.devices.instrument import Fault, Instrument
 from ruleshift.experiments.devices.pump import PumpProcess
 from ruleshift.participants.sessions import fluid
+from ruleshift.participants.sessions.epochs import END_EPOCH
 
 _LAST_ANSWER_S = 2.0
 
@@ -25,11 +26,11 @@ class _Drop(NamedTuple):
 
 
 class Reward(Instrument):
-    """Rewards a correct answer at the first flip of its feedback.
+    """Gives the reward that a trial has earned, at the first flip of the scene named "correct".
 
     The pump gives one reward at a time, and rests after each. A reward that the animal has earned waits for the
     pump, and one by hand is refused, so none pile up. Each is on disk before the pump starts, so the cap holds
-    whenever the session dies. `participants.fluid` describes the account.
+    whenever the session dies. `participants.sessions.fluid` describes the account.
     """
 
     columns = ("reward_ml",)
@@ -41,17 +42,23 @@ class Reward(Instrument):
         dials: Mapping[str, float],
         pump: PumpProcess | None,
         pump_settings: Pump,
+        earns_reward: Callable[[Mapping[str, Any]], bool],
     ) -> None:
-        self._display, self._amounts, self._dials = display, amounts, dials
-        self._pump, self._pump_settings = pump, pump_settings
-        self._promised_ml = 0.0  # for the present attempt, if its answer is correct
+        self._earns_reward = earns_reward
+        self._display = display
+        self._amounts = amounts
+        self._dials = dials
+        self._pump = pump
+        self._pump_settings = pump_settings
+        self._promised_ml = 0.0  # for the present attempt, if it earns a reward
         self._earned: _Drop | None = None  # waits for its feedback
         self._next: _Drop | None = None  # waits for the pump
         self._flowing: _Drop | None = None
         self._rest_until_s = 0.0
         self._failure = ""
-        self._due_to_close_s: float | None = None  # of a valve that is open, or may be
-        self.session, self.today = fluid.Account(), fluid.Account()
+        self._due_to_close_s: float | None = None  # when a valve that is open, or may be, should close
+        self.session = fluid.Account()
+        self.today = fluid.Account()
 
     def start(self) -> None:
         self.session = fluid.Account.of(self.journal.earlier_rows, self.journal.earlier_actions)
@@ -73,7 +80,9 @@ class Reward(Instrument):
 
     @property
     def figures(self) -> dict[str, float]:
-        delivered_ml, today_ml = round(self.session.delivered_ml, 6), round(self.today.at_most_ml, 6)
+        """The totals for the live page."""
+        delivered_ml = round(self.session.delivered_ml, 6)
+        today_ml = round(self.today.at_most_ml, 6)
         return {"delivered_ml": delivered_ml, "today_ml": today_ml, "cap_ml": self._amounts.cap_ml}
 
     def before_attempt(self) -> None:
@@ -86,7 +95,8 @@ class Reward(Instrument):
         self._promised_ml = self._dials["correct_ml"]
 
     def cells(self, row: Mapping[str, Any]) -> Mapping[str, object]:
-        ml = self._promised_ml if row["outcome"] == "correct" else 0.0
+        is_earned = row["outcome"] in TRIAL_OUTCOMES and self._earns_reward(row)
+        ml = self._promised_ml if is_earned else 0.0
         self._promised_ml = 0.0
         if ml:
             self._earned = _Drop(ml, fluid.DELIVERED)
@@ -105,14 +115,16 @@ class Reward(Instrument):
         """Close the valve now, and drop a reward that waits for the pump."""
         if self._pump and self._flowing:
             self._pump.stop()
-        if drop := self._next:
+        drop = self._next
+        if drop:
             self._next = None
             self._withhold(drop)
 
     def fault(self) -> Fault | None:
         if not self._pump:
-            is_expected = self._pump_settings.device != "none"  # only a pilot gets this far
-            return Fault("pump", "it could not be started", "No reward is given.") if is_expected else None
+            if self._pump_settings.device == "none":
+                return None
+            return Fault("pump", "it could not be started", "No reward is given.")  # only a pilot gets this far
         if not self._failure:
             return None
         if not self._pump.error:
@@ -161,19 +173,22 @@ class Reward(Instrument):
     def _flipped(self, epoch: Epoch | None) -> None:
         self._hear_the_pump()
         if epoch and epoch.name == "correct" and self._earned:
-            self._next, self._earned = self._earned, None
-        elif epoch and epoch.name == "end":
+            self._next = self._earned
+            self._earned = None
+        elif epoch and epoch.name == END_EPOCH:
             self.interrupt()
         self._start_next()
 
     def _start_next(self) -> None:
-        if not (drop := self._next):
+        drop = self._next
+        if not drop:
             return
         if not self._pump or self._failure:
             self._next = None
             self._withhold(drop)
         elif not self._flowing and self._display.now_s >= self._rest_until_s:
-            self._flowing, self._next = drop, None
+            self._flowing = drop
+            self._next = None
             self._pump.give(drop.ml)
             self._log(fluid.STARTED, drop.ml)
             if self._pump_settings.ml_per_s and not self._pump_settings.is_new_era:  # which stops by itself
@@ -188,7 +203,8 @@ class Reward(Instrument):
             self._rest_until_s = self._display.time_s() + self._pump_settings.rest_s
         if self._pump.error or "ready" in self._pump.latest:  # otherwise it is being started again
             self._failure = self._pump.error or ""
-        if (drop := self._flowing) and (flowed_ml is not None or self._failure):
+        drop = self._flowing
+        if drop and (flowed_ml is not None or self._failure):
             self._flowing = None
             if flowed_ml is not None:
                 self._due_to_close_s = None
@@ -200,15 +216,20 @@ class Reward(Instrument):
         """After a failure during a reward: the valve may have been open until now."""
         if self._due_to_close_s is None:
             return
-        open_s, self._due_to_close_s = self._display.time_s() - self._due_to_close_s, None
+        open_s = self._display.time_s() - self._due_to_close_s
+        self._due_to_close_s = None
         if open_s > 0:
             ml = round(open_s * self._pump_settings.ml_per_s, 3)
             self._log(fluid.UNCLOSED, ml, f"The valve may have stayed open. Up to {ml:g} ml more count for the cap.")
 
     def _settle(self, drop: _Drop, flowed_ml: float) -> None:
-        say = f"Reward: {flowed_ml:.3g} ml, and {self.session.delivered_ml + flowed_ml:.2f} ml in this session."
-        self._log(drop.logged_as, flowed_ml, say if drop.logged_as == fluid.EXTRA_DELIVERED else "")
-        if (rest_ml := round(drop.ml - flowed_ml, 6)) > 0:
+        """Log how much of a reward has flowed, and the rest as withheld."""
+        say = ""
+        if drop.logged_as == fluid.EXTRA_DELIVERED:
+            say = f"Reward: {flowed_ml:.3g} ml, and {self.session.delivered_ml + flowed_ml:.2f} ml in this session."
+        self._log(drop.logged_as, flowed_ml, say)
+        rest_ml = round(drop.ml - flowed_ml, 6)
+        if rest_ml > 0:
             self._log(fluid.WITHHELD, rest_ml)
 
     def _withhold(self, drop: _Drop, say: str = "") -> None:

@@ -1,4 +1,4 @@
-"""The far side of a `DeviceProcess`."""
+"""The program that a `DeviceProcess` starts. It makes the driver, polls it, and passes on the session's commands."""
 
 import io
 import json
@@ -16,7 +16,10 @@ from ruleshift.core.operating_system import take_standard_input, use_fine_timer,
 
 
 class Link:
-    """A driver is made with its link and its options. It has `poll`, `close`, and the methods that it is sent."""
+    """A driver's connection to the session.
+
+    A driver is made with its link and its options. It has `poll`, `close`, and the methods that it is sent.
+    """
 
     def __init__(self) -> None:
         self.open = True
@@ -31,12 +34,13 @@ class Link:
             print(json.dumps([kind, content]), file=self._out, flush=True)
 
     def tell(self, kind: str, fact: object) -> None:
-        """Send it only if it has changed."""
+        """Send a fact, but only if it has changed."""
         if self._told.get(kind) != fact:
             self._told[kind] = fact
             self.send(kind, fact)
 
     def obey(self, driver: object) -> None:
+        """Call the methods of the driver that the session has asked for."""
         while self._commands:
             method, *arguments = self._commands.popleft()
             getattr(driver, method)(*arguments)

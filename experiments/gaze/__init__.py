@@ -1,1 +1,1 @@
-"""Gaze: the trackers' drivers, the stream of samples, calibration, and answers by looking."""
+"""Gaze: the stream of samples, calibration, and answers by looking. The trackers' drivers are in trackers/."""

@@ -9,6 +9,7 @@ import numpy as np
 from ruleshift.experiments.gaze.holds import Place
 from ruleshift.stimuli.geometry import Geometry
 
+# For the corrected x, and then for y: the weights of 1, x, y, xy, x² and y².
 _UNCHANGED = ((0.0, 1.0, 0.0, 0.0, 0.0, 0.0), (0.0, 0.0, 1.0, 0.0, 0.0, 0.0))
 
 
@@ -24,9 +25,12 @@ class Mapping(NamedTuple):
 
     @classmethod
     def fit(cls, geometry: Geometry, seen: Sequence[Place], targets_deg: Sequence[Place]) -> "Mapping":
-        targets = np.array([geometry.point(*target) for target in targets_deg]) / geometry[:2]
+        """The least-squares mapping that takes what the tracker has `seen` to the targets."""
+        targets_px = np.array([geometry.point(*target) for target in targets_deg])
+        targets = targets_px / (geometry.width_px, geometry.height_px)
         terms = [(1, x, y, x * y, x * x, y * y) for x, y in seen]
-        return cls(geometry, np.linalg.lstsq(terms, targets, rcond=None)[0].T.tolist())
+        weights, *_ = np.linalg.lstsq(terms, targets, rcond=None)
+        return cls(geometry, weights.T.tolist())
 
     def __call__(self, x: float, y: float) -> Place:
         if math.isnan(x + y):

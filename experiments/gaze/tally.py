@@ -12,42 +12,67 @@ FIXATING_S = 0.1  # before the stimulus, when the eye should be on the cross
 
 
 def columns(options: int) -> list[str]:
+    """The log's columns about gaze, for a task with so many options."""
     looks = [f"look{number}_s" for number in range(1, options + 1)]
     return [*looks, "gaze_lost", "blinks", "fixation_error_deg", "precision_deg"]
 
 
 class Tally:
-    """From the cross's first flip, at `start_s`, until the row is written."""
+    """Sums up the samples from the cross's first flip, at `start_s`, until the row is written."""
 
     def __init__(self, places: Sequence[Place], window_deg: float, blink_s: float, start_s: float) -> None:
-        self._places, self._window_deg, self._blink_s = places, window_deg, blink_s
-        self._start_s = self._now_s = self._last_seen_s = start_s
-        self._stimulus_s, self._seen_s, self._blinks, self._lost = math.inf, 0.0, 0, False
-        self._looks = [0.0] * len(places)
-        self._fixation: list[float | None] = [None, None]
+        self._places = places
+        self._window_deg = window_deg
+        self._blink_s = blink_s
+        self._start_s = start_s
+        self._now_s = start_s
+        self._last_seen_s = start_s
+        self._stimulus_s = math.inf  # its onset, once it has appeared
+        self._total_seen_s = 0.0
+        self._is_lost = False
+        self._blinks = 0
+        self._looks_s = [0.0] * len(places)
+        self._fixation_error_deg: float | None = None
+        self._precision_deg: float | None = None
 
     def stimulus(self, onset_s: float, recent: Sequence[Sample]) -> None:
+        """The stimulus has appeared. The `recent` samples before it show how well the cross was fixated."""
         self._stimulus_s = onset_s
-        if len(seen := [sample[1:3] for sample in recent if sample.seen]) > 1:
-            error = math.hypot(*map(fmean, zip(*seen, strict=True)))
-            self._fixation = [round(error, 3), round(fmean(math.dist(*pair) ** 2 for pair in pairwise(seen)) ** 0.5, 4)]
+        seen = [(sample.x_deg, sample.y_deg) for sample in recent if sample.seen]
+        if len(seen) < 2:
+            return
+        mean_x = fmean(x for x, _ in seen)
+        mean_y = fmean(y for _, y in seen)
+        self._fixation_error_deg = round(math.hypot(mean_x, mean_y), 3)
+        mean_squared_step = fmean(math.dist(before, after) ** 2 for before, after in pairwise(seen))
+        self._precision_deg = round(mean_squared_step**0.5, 4)
 
     def see(self, sample: Sample) -> None:
-        """A sample stands for the time since the one before."""
+        """Count a sample, which stands for the time since the one before."""
         if sample.time_s <= self._now_s:
             return
-        step_s, self._now_s = min(sample.time_s - self._now_s, LONGEST_STEP_S), sample.time_s
+        step_s = min(sample.time_s - self._now_s, LONGEST_STEP_S)
+        self._now_s = sample.time_s
         if not sample.seen:
-            self._lost = True
+            self._is_lost = True
             return
-        self._blinks += self._lost and self._now_s - self._last_seen_s <= self._blink_s
-        self._lost, self._last_seen_s, self._seen_s = False, self._now_s, self._seen_s + step_s
-        if self._now_s > self._stimulus_s and (inside := window_of(sample, self._places, self._window_deg)) is not None:
-            self._looks[inside] += min(step_s, self._now_s - self._stimulus_s)
+        if self._is_lost and self._now_s - self._last_seen_s <= self._blink_s:
+            self._blinks += 1
+        self._is_lost = False
+        self._last_seen_s = self._now_s
+        self._total_seen_s += step_s
+        if self._now_s > self._stimulus_s:
+            option = window_of(sample, self._places, self._window_deg)
+            if option is not None:
+                self._looks_s[option] += min(step_s, self._now_s - self._stimulus_s)
 
     def cells(self, until_s: float | None = None) -> dict[str, object]:
-        """`until_s` counts the time since the last sample as lost."""
+        """The values of `columns`. With `until_s`, the time from the last sample until then counts as lost."""
         elapsed_s = (until_s or self._now_s) - self._start_s
-        lost = round(max(0, 1 - self._seen_s / elapsed_s), 4) if elapsed_s > 0 else None
-        looks = [round(look, 4) if self._stimulus_s < math.inf else None for look in self._looks]
-        return dict(zip(columns(len(looks)), [*looks, lost, self._blinks, *self._fixation], strict=True))
+        lost_share = None
+        if elapsed_s > 0:
+            lost_share = round(max(0, 1 - self._total_seen_s / elapsed_s), 4)
+        has_appeared = self._stimulus_s < math.inf
+        looks_s = [round(look_s, 4) if has_appeared else None for look_s in self._looks_s]
+        values = [*looks_s, lost_share, self._blinks, self._fixation_error_deg, self._precision_deg]
+        return dict(zip(columns(len(self._places)), values, strict=True))

@@ -9,14 +9,14 @@ from ruleshift.experiments.devices.reward import Reward
 from ruleshift.experiments.gaze.calibration import Calibration
 from ruleshift.experiments.rig.controls import Operator
 from ruleshift.experiments.rig.faults import FaultWatch
+from ruleshift.participants.sessions.epochs import END_EPOCH
 from ruleshift.participants.sessions.live_state import BEAT_S, LiveState, StateWriter, phase_of
 
 _LOOK_S = 0.1  # between looks for a change, besides one at each epoch's onset
-_PAGES = ("instructions", "practice", "start", "next_task", "rest", "calibration_page", "resume")
 
 
 class Announcer(Instrument):
-    """`keys` has the name of the key for each control that this session has."""
+    """Keeps the session's live state up to date. `keys` has the name of the key for each of the session's controls."""
 
     def __init__(
         self,
@@ -27,12 +27,15 @@ class Announcer(Instrument):
         reward: Reward | None,
         calibration: Calibration | None,
     ) -> None:
-        self._display, self._operator, self._watch = display, operator, watch
+        self._display = display
         self._keys = keys
-        self._reward, self._calibration = reward, calibration
+        self._operator = operator
+        self._watch = watch
+        self._reward = reward
+        self._calibration = calibration
         self._epoch = ""
-        self._look_at_s = 0.0
-        self._told: LiveState | None = None
+        self._next_look_s = 0.0
+        self._last_written: LiveState | None = None
 
     def start(self) -> None:
         self._writer = StateWriter(self.journal.log.path)
@@ -43,22 +46,31 @@ class Announcer(Instrument):
         self._writer.close()
 
     def _flipped(self, epoch: Epoch | None) -> None:
-        now_s = self._display.now_s
         if epoch:
             self._epoch = epoch.name
-        if self._epoch == "end" or (not epoch and now_s < self._look_at_s):
+        elif self._display.now_s < self._next_look_s:
             return
-        self._look_at_s = now_s + _LOOK_S
-        state, told = self._state(), self._told
-        if not told or state._replace(time_s=told.time_s) != told or now_s > told.time_s + BEAT_S - 2 * _LOOK_S:
-            self._told = state
+        if self._epoch == END_EPOCH:
+            return
+        self._next_look_s = self._display.now_s + _LOOK_S
+        state = self._state()
+        if self._is_worth_writing(state):
+            self._last_written = state
             self._writer.write(state)
+
+    def _is_worth_writing(self, state: LiveState) -> bool:
+        """A state is written when it changes, and also so often that the page knows that the session lives."""
+        last = self._last_written
+        if last is None:
+            return True
+        has_changed = state._replace(time_s=last.time_s) != last
+        return has_changed or state.time_s > last.time_s + BEAT_S - 2 * _LOOK_S
 
     def _state(self) -> LiveState:
         phase, prompt = self._phase_and_prompt()
         alerts = self._watch.alerts
-        if problem := self._operator.calibration_problem:
-            alerts.append(problem)
+        if self._operator.calibration_problem:
+            alerts.append(self._operator.calibration_problem)
         reward = self._reward.figures if self._reward else {}
         prompt = prompt.format_map(self._keys)
         return LiveState(self._display.now_s, phase, prompt, alerts, self.journal.known, reward, dict(self._keys))
@@ -66,9 +78,9 @@ class Announcer(Instrument):
     def _phase_and_prompt(self) -> tuple[str, str]:
         operator = self._operator
         phase = phase_of(self._epoch, practice=self.journal.known.get("phase") == "practice")
-        if self._epoch in _PAGES:
+        if self._display.waits_for == "space":
             return phase, "Space goes on."
-        if self._epoch == "question":
+        if self._display.waits_for == "reply":
             return phase, "Enter ends the reply."
         if self._calibration and self._calibration.stage:
             return self._calibration.stage

@@ -11,10 +11,10 @@ from ruleshift.experiments.devices.instrument import Instrument
 from ruleshift.experiments.devices.keyboard import KeyboardResponder
 from ruleshift.experiments.devices.reward import Reward
 from ruleshift.experiments.gaze.calibration import Calibration
+from ruleshift.experiments.gaze.data_viewer import DataViewer
 from ruleshift.experiments.gaze.eye import Eye
 from ruleshift.experiments.gaze.holds import Place
 from ruleshift.experiments.gaze.responder import GazeResponder
-from ruleshift.experiments.gaze.viewer import DataViewer
 from ruleshift.experiments.rig import checks
 from ruleshift.experiments.rig.announcer import Announcer
 from ruleshift.experiments.rig.controls import Operator
@@ -36,17 +36,24 @@ def assemble(
     quality: dict[str, Any],
     say: Callable[[str], None],
 ) -> Rig:
-    settings, places, by_gaze = study.settings, screens.places, study.settings.response == "gaze"
+    """Make the instruments that this study needs, in the order in which the session calls them."""
+    settings = study.settings
+    places = screens.places
+    by_gaze = settings.response == "gaze"
+    # The instruments read the adjustable settings from this one dictionary, in which the dials change them.
     values = settings.gaze.model_dump() | settings.reward.model_dump()
     responder: Responder = KeyboardResponder(display, settings.keys.names)
     inputs: list[Instrument] = [Focus(display), Disk()]
     outputs: list[Instrument] = []
-    reward = calibration = None
+
+    reward = None
     if settings.reward.in_use and (study.rig.pump.device != "none" or equipment.pump or by_gaze):
-        reward = Reward(display, settings.reward, values, equipment.pump, study.rig.pump)
+        reward = Reward(display, settings.reward, values, equipment.pump, study.rig.pump, study.task.earns_reward)
         outputs.append(reward)
     if equipment.senders:
         outputs.append(EventCodes(display, equipment.senders))
+
+    calibration = None
     if equipment.tracker:
         eye = Eye(display, equipment.tracker, geometry, places, values, settings.gaze.blink_s, is_needed=by_gaze)
         calibration = Calibration(display, eye, settings.gaze, study.rig.tracker, screens.calibration, reward)
@@ -68,13 +75,17 @@ def assemble(
 
 
 def _dials(study: Study, places: Sequence[Place], has_reward: bool) -> list[Dial]:
-    settings, dials = study.settings, []
+    settings = study.settings
+    dials = []
     if settings.response == "gaze":
-        widest, cross = checks.widest_windows_deg(places, settings.gaze.fixation_window_deg)
-        dials += [Dial("hold_s", 0.05, 10), Dial("window_deg", 0.5, widest), Dial("fixation_window_deg", 0.5, cross)]
+        for_options_deg, for_cross_deg = checks.widest_windows_deg(places, settings.gaze.fixation_window_deg)
+        dials.append(Dial("hold_s", step=0.05, most=10))
+        dials.append(Dial("window_deg", step=0.5, most=for_options_deg))
+        dials.append(Dial("fixation_window_deg", step=0.5, most=for_cross_deg))
     if has_reward:
+        step_ml = round(settings.reward.correct_ml / 10, 3) or 0.01
         most_ml = min(study.rig.pump.largest_ml or MAX_REWARD_ML, MAX_REWARD_ML)
-        dials.append(Dial("correct_ml", round(settings.reward.correct_ml / 10, 3) or 0.01, most_ml))
+        dials.append(Dial("correct_ml", step=step_ml, most=most_ml))
     return dials
 
 
@@ -94,5 +105,7 @@ def _controls(study: Study, has_reward: bool, has_tracker: bool, has_dials: bool
 
 
 class _KeyNames(dict[str, str]):
+    """Each control's key, for the messages. It has words even for a control that has lost its key to an answer."""
+
     def __missing__(self, control: str) -> str:
         return f"The {control} key, which is an answer here,"

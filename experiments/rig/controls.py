@@ -28,14 +28,19 @@ class Operator(Instrument):
         reward: Reward | None,
         calibration: Calibration | None,
     ) -> None:
-        self._display, self._watch, self._dials = display, watch, dials
-        self._reward, self._calibration = reward, calibration
+        self._display = display
+        self._watch = watch
+        self._dials = dials
+        self._reward = reward
+        self._calibration = calibration
         self._controls = {key: control for control, key in keys.items()}
         self._pause_key = keys.get("pause", "the pause key").capitalize()
-        self.paused = self.will_calibrate = False
+        self.paused = False
+        self.will_calibrate = False
         self.calibration_problem: str | None = None
         """Why the latest calibration failed, until the experimenter calibrates again or goes on."""
-        self._paused_by_calibration = self._paused_in_calibration = False
+        self._paused_by_calibration = False  # a failed calibration has paused the session, so a good one goes on
+        self._paused_in_calibration = False  # the pause key was pressed during the calibration, which cancels it
 
     def start(self) -> None:
         self._display.on_key.append(self._pressed)
@@ -74,27 +79,32 @@ class Operator(Instrument):
         return any(fault.pauses and fault.holds for fault in self._watch.faults.values())
 
     def _can_calibrate(self) -> bool:
-        """Not while the pump is out, since the animal would work for nothing."""
+        """A calibration waits while the pump is out, since the animal would work for nothing."""
         return self.will_calibrate and not self._needs_repair()
 
-    def _wait(self, epoch: str, goes_on: Callable[[], bool]) -> None:
+    def _wait(self, epoch: str, must_wait: Callable[[], bool]) -> None:
+        """Show a blank epoch of this name for as long as `must_wait` says."""
         for _ in self._display.frames(Scene(epoch), PAGE_LIMIT_S):
             self._display.relax()
-            if not goes_on():
+            if not must_wait():
                 return
         raise Stopped("unattended")
 
     def _calibrate(self, calibration: Calibration) -> None:
         def is_cancelled() -> bool:
-            was_pressed, self.will_calibrate = self.will_calibrate, False
+            was_pressed = self.will_calibrate  # during a calibration, its key cancels it
+            self.will_calibrate = False
             return was_pressed or self._paused_in_calibration or self._needs_repair()
 
-        self.will_calibrate = self._paused_in_calibration = False
-        self.calibration_problem = None
-        self.calibration_problem = calibration.run(is_cancelled)
-        if problem := self.calibration_problem:
+        self.will_calibrate = False
+        self._paused_in_calibration = False
+        self.calibration_problem = None  # the live page stops showing the last one while this calibration runs
+        problem = calibration.run(is_cancelled)
+        if problem:
+            self.calibration_problem = problem
             self.journal.act("calibration_failed", problem, problem)
-            self._paused_by_calibration |= not self.paused
+            if not self.paused:
+                self._paused_by_calibration = True
             self._pause()
         elif self._paused_by_calibration:
             self._go_on()
@@ -114,22 +124,26 @@ class Operator(Instrument):
     def _go_on(self) -> None:
         if self.paused:
             self.journal.act("continue", say="Going on, once the pump works." if self._needs_repair() else "Going on.")
-        self.paused = self._paused_by_calibration = False
+        self.paused = False
+        self._paused_by_calibration = False
         self.calibration_problem = None
         self._watch.repair()
+
+    def _pause_or_go_on(self) -> None:
+        if self._reward:
+            self._reward.interrupt()
+        if self._calibration and self._calibration.stage:
+            self._paused_in_calibration = True
+            self._pause()
+        elif self.paused or self._needs_repair():
+            self._go_on()
+        else:
+            self._pause()
 
     def _pressed(self, key: str) -> None:
         control = self._controls.get(key)
         if control == "pause":
-            if self._reward:
-                self._reward.interrupt()
-            if self._calibration and self._calibration.stage:
-                self._paused_in_calibration = True
-                self._pause()
-            elif self.paused or self._needs_repair():
-                self._go_on()
-            else:
-                self._pause()
+            self._pause_or_go_on()
         elif control == "reward" and self._reward:
             self._reward.give_by_hand()
         elif control == "calibrate":

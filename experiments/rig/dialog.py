@@ -14,7 +14,7 @@ from ruleshift.core.errors import RuleshiftError
 
 
 def ask(text: str, fields: dict[str, Any]) -> dict[str, Any]:
-    """The values of `fields` after OK. A list is a menu, and True or False a check box."""
+    """Show a dialog, and return the values of its `fields` after OK. A list is a menu, and True or False a check box."""
     program = f"from {__name__} import _show; _show()"
     shown = subprocess.run(
         [sys.executable, "-c", program], input=json.dumps([text, fields]), capture_output=True, text=True
@@ -22,7 +22,8 @@ def ask(text: str, fields: dict[str, Any]) -> dict[str, Any]:
     if shown.returncode:
         cause = next((line for line in shown.stderr.splitlines() if "Error" in line or "qt." in line), "")
         raise RuleshiftError(f"The dialog cannot open ({cause.strip()}). Name the participant with --participant.")
-    if (values := json.loads(shown.stdout.splitlines()[-1])) is None:
+    values = json.loads(shown.stdout.splitlines()[-1])  # PsychoPy may have printed other lines before it
+    if values is None:
         raise RuleshiftError("Cancelled. No session was started.")
     return values
 
@@ -34,6 +35,10 @@ def _show() -> None:
     dialog = Dlg(title="ruleshift")
     dialog.addText(f"<qt>{html.escape(text)}</qt>")
     for name, initial in fields.items():
-        dialog.addField(name, **{"choices" if isinstance(initial, list) else "initial": initial})
+        if isinstance(initial, list):
+            dialog.addField(name, choices=initial)
+        else:
+            dialog.addField(name, initial=initial)
     values = dialog.show()
-    print("\n" + json.dumps(values and {name: values[name] for name in fields}))
+    answers = {name: values[name] for name in fields} if values else None
+    print("\n" + json.dumps(answers))

@@ -18,7 +18,7 @@ class Dial:
 
 
 class Dials(Instrument):
-    """`values` is what the other instruments read. A change reaches it at `apply`, between attempts."""
+    """Holds the experimenter's changes until `apply` puts them into `values`, which the other instruments read."""
 
     def __init__(self, dials: Sequence[Dial], values: dict[str, float]) -> None:
         self._values = values
@@ -30,8 +30,10 @@ class Dials(Instrument):
     def start(self) -> None:
         """A resumed session keeps its changes, as far as the present rig allows them."""
         for row in self.journal.earlier_actions:
-            if dial := self._dials.get(row["action"]):
-                self._wanted[dial.name] = min(number(row["value"]), max(dial.most, self._values[dial.name]))
+            name = row["action"]
+            if name in self._dials:
+                limit = max(self._dials[name].most, self._values[name])
+                self._wanted[name] = min(number(row["value"]), limit)
 
     def apply(self) -> None:
         is_changed = any(self._values[name] != value for name, value in self._wanted.items())
@@ -41,18 +43,21 @@ class Dials(Instrument):
 
     def pick_next(self) -> None:
         self._picked = next(self._order)
-        if dial := self._picked:
-            self.journal.act("adjusting", dial.name, f"Adjusting {dial.name}, now {self._wanted[dial.name]:g}.")
+        if self._picked:
+            name = self._picked.name
+            self.journal.act("adjusting", name, f"Adjusting {name}, now {self._wanted[name]:g}.")
         else:
             self.journal.act("adjusting", say="No setting is picked now.")
 
     def turn(self, up: bool) -> None:
-        if not (dial := self._picked):
+        dial = self._picked
+        if not dial:
             return
-        value = round(self._wanted[dial.name] + (dial.step if up else -dial.step), 6)
-        if value > 0 and (value <= dial.most or not up):
+        step = dial.step if up else -dial.step
+        value = round(self._wanted[dial.name] + step, 6)
+        if value <= 0 or (up and value > dial.most):
+            say = f"{dial.name} stays at {self._wanted[dial.name]:g}, which is its limit on this rig."
+        else:
             self._wanted[dial.name] = value
             say = f"{dial.name} is {value:g} from the next attempt."
-        else:
-            say = f"{dial.name} stays at {self._wanted[dial.name]:g}, which is its limit on this rig."
         self.journal.act(dial.name, self._wanted[dial.name], say)

@@ -8,10 +8,12 @@ from ruleshift.experiments.devices.instrument import Fault, Instrument
 
 
 class FaultWatch(Instrument):
-    """`keys` has the names of the experimenter's keys, for each fault's advice."""
+    """Asks the `watched` instruments for faults. `keys` has the names of the experimenter's keys, for each fault's advice."""
 
     def __init__(self, display: FrameDisplay, watched: Sequence[Instrument], keys: Mapping[str, str]) -> None:
-        self._display, self._watched, self._keys = display, watched, keys
+        self._display = display
+        self._watched = watched
+        self._keys = keys
         self.faults: dict[str, Fault] = {}
         """Those that last now, by device."""
         self.on_fault: list[Callable[[Fault], None]] = []
@@ -34,10 +36,13 @@ class FaultWatch(Instrument):
 
     def _flipped(self, epoch: Epoch | None) -> None:
         before = self.faults
-        self.faults = {fault.device: fault for instrument in self._watched if (fault := instrument.fault())}
+        self.faults = {}
+        for instrument in self._watched:
+            fault = instrument.fault()
+            if fault:
+                self.faults[fault.device] = fault
         for device in before.keys() - self.faults.keys():
-            action, value = ("tracker_back", None) if device == "tracker" else ("fault_over", device)
-            self.journal.act(action, value, f"The {device} is back.")
+            self._end(device)
         for device, fault in self.faults.items():
             if device not in before:
                 self._begin(fault)
@@ -53,6 +58,12 @@ class FaultWatch(Instrument):
             self.journal.act("fault", f"{fault.device}: {fault.cause}", self._alert(fault))
         for listener in self.on_fault:
             listener(fault)
+
+    def _end(self, device: str) -> None:
+        if device == "tracker":
+            self.journal.act("tracker_back", say="The tracker is back.")
+        else:
+            self.journal.act("fault_over", device, f"The {device} is back.")
 
     def _alert(self, fault: Fault) -> str:
         return f"The {fault.device} is lost: {fault.cause}. {fault.advice.format_map(self._keys)}"
@@ -72,6 +83,8 @@ class Focus(Instrument):
 
 
 class Disk(Instrument):
+    """Tells the experimenter when the session's files have had to go to a rescue folder."""
+
     def fault(self) -> Fault | None:
         if not self.journal.log.rescued:
             return None

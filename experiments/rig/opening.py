@@ -29,18 +29,24 @@ def need_psychopy() -> None:
 def open_rig(
     study: Study, screens: Screens, findings: list[Finding], say: Callable[[str], None]
 ) -> Iterator[tuple[Rig, Equipment]]:
-    """Adds to `findings`, and leaves the verdict to the caller. Raises only if there is no screen or keyboard."""
+    """Open the devices and the window, and add what their checks show to `findings`.
+
+    The caller decides whether a session may start. This raises only if there is no screen or no keyboard.
+    """
     need_psychopy()  # the devices' libraries come with it
-    settings = study.settings
-    findings += checks.disk(study) + checks.shadowed_controls(study)
-    findings += checks.gaze_windows(study, screens.places) if settings.uses_gaze else []
+    findings.append(checks.disk(study))
+    findings += checks.shadowed_controls(study)
+    items = list(screens.items)
+    if study.settings.uses_gaze:
+        findings.append(checks.gaze_windows(study, screens.places))
+        items += targets(study.settings.gaze.calibration_deg)
     with open_equipment(study, findings, say) as equipment:
         try:
             from ruleshift.experiments.rig.psychopy_rig import open_screen
         except Exception as error:  # pyglet connects to the screen on import, and has many ways to fail
             raise RuleshiftError(f"PsychoPy cannot start. Is there a screen with OpenGL? {error}") from error
         with open_screen(study, findings) as (display, geometry, quality):
-            misfits = display.prepare([*screens.items, *targets(settings.gaze.calibration_deg) * settings.uses_gaze])
-            findings += checks.judge("stimuli", [checks.misfit_problem(misfits)] if misfits else [], "All fit.")
+            misfits = display.prepare(items)
+            findings.append(checks.stimuli(misfits))
             quality["problems"] = [finding.message for finding in findings if finding.status != "ok"]
             yield assemble(study, screens, display, geometry, equipment, quality, say), equipment

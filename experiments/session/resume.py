@@ -5,15 +5,26 @@ itself, so the two cannot disagree.
 """
 
 from collections import deque
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 from ruleshift.core.errors import RuleshiftError
 from ruleshift.experiments.devices import TRIAL_OUTCOMES, Choice, Display, Epoch, Responder
 from ruleshift.experiments.task import Task
-from ruleshift.participants.reading.checking import is_read
+from ruleshift.participants.schema import SCHEMAS
 from ruleshift.participants.sessions.reading_back import Row, same_value
 from ruleshift.stimuli.scene import Scene
+
+
+def check_can_resume(task: Task, columns: Sequence[str]) -> None:
+    """Refuse a script with these log columns if its sessions could not be resumed, while nothing is lost yet."""
+    SCHEMAS[task.name]  # a resume needs the task's schema, and this raises if there is none
+    reads_choice = type(task).chosen_option is Task.chosen_option
+    if reads_choice and "choice" not in columns:
+        raise RuleshiftError(
+            f"A session of {task.name} could not be resumed, since its log would not say which option was chosen. "
+            "Have the script log a column named choice, counted from 1, or give the task a method chosen_option."
+        )
 
 
 class Replay:
@@ -24,6 +35,7 @@ class Replay:
         self.is_over = False
         """The session sets this once the script has left the last of those trials."""
         self._task = task
+        self._schema = SCHEMAS[task.name]
 
     def next_choice(self) -> Choice | None:
         """The answer that was given on the trial that the script is playing."""
@@ -39,10 +51,13 @@ class Replay:
             ) from error
 
     def confirm(self, row: Mapping[str, Any]) -> None:
-        """Check that the script has made the next logged row again, and take that row off the list."""
+        """Check that the script has made the next logged row again, and take that row off the list.
+
+        Only the columns that analyses read must agree. Times, and what a lab's copy has added, may differ.
+        """
         logged = self.waiting.popleft()
         for column, value in row.items():
-            if column == "rt_s" or not is_read(column):
+            if column == "rt_s" or not self._schema.reads(column):
                 continue
             if not same_value(logged[column], "" if value is None else str(value)):
                 raise RuleshiftError(

@@ -19,9 +19,8 @@ from ruleshift.experiments.screens import Screens
 from ruleshift.experiments.scripts import Script
 from ruleshift.experiments.session.clock import continue_clock, describe_clock
 from ruleshift.experiments.session.provenance import describe_script
-from ruleshift.experiments.session.resume import Replay, ReplayDisplay, ReplayResponder
+from ruleshift.experiments.session.resume import Replay, ReplayDisplay, ReplayResponder, check_can_resume
 from ruleshift.experiments.study.folder import Study
-from ruleshift.experiments.task import check_can_resume
 from ruleshift.participants.registry.allocation import Entry
 from ruleshift.participants.sessions.gaze import latest_gaze
 from ruleshift.participants.sessions.log import SessionLog
@@ -113,7 +112,8 @@ class Session:
         resume: Path | None = None,
         **details: object,
     ) -> None:
-        check_can_resume(study.task, script.columns)
+        if source != "simulated":
+            check_can_resume(study.task, script.columns)
         self.display = rig.display
         self.responder = rig.responder
         self.conditions = entry

@@ -11,14 +11,21 @@ PLACES = ((0, 1), (0, -1), (-1, 0), (1, 0))  # cards 1 to 4: above, below, left,
 
 
 class WcstScreens(Screens):
+    """Four cards around the cross. `feedback` has a scene for each outcome, and `blank` is shown between trials."""
+
     def __init__(self, settings: WcstSettings) -> None:
         super().__init__(settings)
-        size, reach = settings.look.card_deg, settings.look.eccentricity_deg
-        self.places = [(x * reach, y * reach) for x, y in PLACES]
-        self._placed = [{card: Picture(card, size, *place) for card in DECK} for place in self.places]
-        self.items += [picture for place in self._placed for picture in place.values()]
+        look = settings.look
+        self.places = [(x * look.eccentricity_deg, y * look.eccentricity_deg) for x, y in PLACES]
+        self._pictures_by_place = []  # any card can appear in any place, so each place has the whole deck
+        for place in self.places:
+            pictures = {card: Picture(card, look.card_deg, *place) for card in DECK}
+            self._pictures_by_place.append(pictures)
+            self.items += pictures.values()
         self.feedback = {outcome: Scene(outcome, words) for outcome, words in self.verdicts(y_deg=0).items()}
         self.blank = Scene("iti")
 
     def cards(self, cards: Sequence[Card]) -> Scene:
-        return Scene("stimulus", tuple(place[card] for place, card in zip(self._placed, cards, strict=True)))
+        """The scene with these four cards, in the order of `PLACES`."""
+        shown = [pictures[card] for pictures, card in zip(self._pictures_by_place, cards, strict=True)]
+        return Scene("stimulus", tuple(shown))

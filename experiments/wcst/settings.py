@@ -30,11 +30,23 @@ class CriterionSettings(Section):
 
     @model_validator(mode="after")
     def _can_be_met(self) -> Any:
-        _ = self.rule
+        Criterion(self.in_a_row, self.correct, self.of_last)  # this raises if it is impossible
         return self
 
 
 class WcstTiming(Timing):
+    """The card-sorting task's table ``[timing]``.
+
+    Attributes
+    ----------
+    timeout_s : float or None
+        If it is set, how long the feedback lasts after an error or no choice, in seconds.
+    iti_s : float
+        The blank between trials, in seconds.
+    error_s : float
+        `timeout_s` if it is set, and otherwise ``feedback_s``.
+    """
+
     timeout_s: Seconds | None = None
     iti_s: Seconds
 
@@ -62,6 +74,20 @@ class WcstKeys(Keys):
 
 
 class WcstSettings(Settings):
+    """What a card-sorting study.toml holds, beside the `Settings` of every task.
+
+    Attributes
+    ----------
+    next_rule : {"other", "any", "balanced"}
+        From which features a new rule is drawn.
+    criterion : CriterionSettings
+        ``in_a_row``, ``correct`` and ``of_last``. Its ``rule`` is the `Criterion` that they make.
+    timing : WcstTiming
+        The intervals of a trial.
+    look, keys : Section
+        As for every task, with ``card_deg`` and the keys ``up``, ``down``, ``left`` and ``right``.
+    """
+
     next_rule: Annotated[NextRule, AnyCase]
     criterion: CriterionSettings
     timing: WcstTiming

@@ -18,7 +18,7 @@ from ruleshift.experiments.config.settings import (
     Words,
     distinct,
 )
-from ruleshift.experiments.wpt.rules import Preset, Schedule, Task
+from ruleshift.experiments.wpt.rules import Complexity, Preset, Schedule
 
 
 class ScheduleSettings(Section):
@@ -27,6 +27,14 @@ class ScheduleSettings(Section):
 
 
 class WptTiming(Timing):
+    """The weather task's table ``[timing]``.
+
+    Attributes
+    ----------
+    answer_s : float
+        How long the participant's answer is shown before the weather, in seconds.
+    """
+
     answer_s: Seconds
 
 
@@ -55,7 +63,28 @@ class Agents(Section):
 
 
 class WptSettings(Settings):
-    tasks: Annotated[list[Annotated[Task, AnyCase]], Field(min_length=1), AfterValidator(distinct)]
+    """What a weather study.toml holds, beside the `Settings` of every task.
+
+    Attributes
+    ----------
+    tasks : list of {"simple", "complex"}
+        The runs of a session. Their order is counterbalanced.
+    schedules : list of {"uniform", "interval", "mixed"}
+        The orders of patterns, which vary between participants.
+    weather : {"strict", "banded", "banded-noisy"}
+        The map from patterns to the probability of Sun.
+    schedule : ScheduleSettings
+        The ``interval_share`` of a mixed schedule's trials, and the ``spread`` of a pattern's interval.
+    timing : WptTiming
+        The intervals of a trial.
+    look, keys, texts : Section
+        As for every task, with ``shape_deg``, the keys ``sun`` and ``rain``, and the texts ``next_task`` and
+        ``question``.
+    agents : Agents
+        The ``rate`` at which simulated learners learn.
+    """
+
+    tasks: Annotated[list[Annotated[Complexity, AnyCase]], Field(min_length=1), AfterValidator(distinct)]
     schedules: Annotated[list[Annotated[Schedule, AnyCase]], Field(min_length=1), AfterValidator(distinct)]
     weather: Annotated[Preset, AnyCase]
     schedule: ScheduleSettings

@@ -13,7 +13,7 @@ import pytest
 
 from ruleshift.experiments import init_study
 from ruleshift.experiments.devices.process import DeviceProcess
-from ruleshift.experiments.gaze import eyelink
+from ruleshift.experiments.gaze.trackers import eyelink
 from ruleshift.experiments.rig.equipment import _close_tracker
 from ruleshift.participants import RuleshiftError
 from ruleshift.stimuli.geometry import Geometry
@@ -128,7 +128,7 @@ def test_a_failed_transfer_gives_its_reason_leaves_no_part_and_skips_no_other_fi
 
 def test_the_reason_for_a_failed_transfer_reaches_the_experimenter(driver, tmp_path, monkeypatch):
     monkeypatch.setenv("PYTHONPATH", WITH_STAND_IN)
-    tracker = DeviceProcess("ruleshift.experiments.gaze.eyelink:EyeLinkDriver", address="stand-in")
+    tracker = DeviceProcess("ruleshift.experiments.gaze.trackers.eyelink:EyeLinkDriver", address="stand-in")
     tracker.send("begin", str(tmp_path / "p_wcst_1"), [1280, 720, 53.1, 60], ["p_R0ERASED.edf"])
     tracker.wait_for("begun")
     tracker.latest["files"] = [tmp_path / "p_R0ERASED.edf", tmp_path / tracker.latest["begun"]]

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from ruleshift.analysis import analyze
 from ruleshift.analysis.gaze.tables import gaze_quality, looking_times
 from ruleshift.experiments.gaze.holds import Holds
-from ruleshift.experiments.gaze.iohub import gaze_of
+from ruleshift.experiments.gaze.trackers.iohub import gaze_of
 from ruleshift.participants import read_trials
 from ruleshift.participants.sessions.gaze import GazeWriter, Sample, latest_gaze, read_gaze
 

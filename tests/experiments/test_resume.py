@@ -139,8 +139,9 @@ def test_a_plain_run_asks_about_an_unfinished_session(tmp_path, monkeypatch, typ
         with pytest.raises(RuleshiftError, match=r"Session 1 of p.*unfinished \(escape\).*--resume.*--close"):
             run(tmp_path, "p")
     else:
-        found = launch._unfinished(load_study(tmp_path), "p", False, None, launch._ask_in_terminal)
-        assert found == (tmp_path / "data/p/p_wcst_1.csv", resumes)
+        found = launch._resume_or_close(load_study(tmp_path), "p", False, None, launch._ask_in_terminal)
+        log = tmp_path / "data/p/p_wcst_1.csv"
+        assert found == ((log, None) if resumes else (None, log))
 
 
 def test_a_completed_session_is_not_resumed_and_a_running_one_is_left_alone(tmp_path):

@@ -15,8 +15,8 @@ import numpy as np
 import pytest
 
 from ruleshift.experiments.devices.process import DeviceProcess
-from ruleshift.experiments.gaze.iohub import IohubDriver
-from ruleshift.experiments.gaze.pupil_core import CaptureListener, LostSamples
+from ruleshift.experiments.gaze.trackers.iohub import IohubDriver
+from ruleshift.experiments.gaze.trackers.pupil_core import CaptureListener, LostSamples
 from ruleshift.participants import RuleshiftError
 
 from support.places import SUPPORT
@@ -100,7 +100,7 @@ def start(screen, tmp_path, monkeypatch):
         monkeypatch.setenv("PYTHONPATH", os.pathsep.join([str(SUPPORT / "trackers"), *sys.path]))
         file = tmp_path / "eye.yaml"
         file.write_text(json.dumps({iohub_name: settings}))
-        started.append(DeviceProcess("ruleshift.experiments.gaze.iohub:IohubDriver", screen=0, file=str(file)))
+        started.append(DeviceProcess("ruleshift.experiments.gaze.trackers.iohub:IohubDriver", screen=0, file=str(file)))
         started[0].wait_for("ready")
         return started[0]
 

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from ruleshift.core.errors import RuleshiftError
-from ruleshift.experiments.gaze.eyelink_files import fetch_missing, host_name, new_file
-from ruleshift.experiments.gaze.eyelink_messages import MessageQueue
+from ruleshift.experiments.gaze.trackers.eyelink_files import fetch_missing, host_name, new_file
+from ruleshift.experiments.gaze.trackers.eyelink_messages import MessageQueue
 
 # pylink's own versions of these print that they are not implemented. The camera image is on the host's screen.
 _UNUSED = (
@@ -49,7 +49,8 @@ class EyeLinkDriver:
         self._size_px = (width_px, height_px)
         self._stop_recording()
         file = new_file(stem)
-        if code := host.openDataFile(host_name(file)):
+        code = host.openDataFile(host_name(file))
+        if code:
             raise RuleshiftError(f"the host could not open a data file (error {code})")
         self._file = file
         x_mm = 10 * width_cm / 2
@@ -81,7 +82,8 @@ class EyeLinkDriver:
             host.disableAutoCalibration()
         for stage in ("calibration", "validation"):
             host.sendCommand(f"{stage}_area_proportion = {area[0]:.3f} {area[1]:.3f}")
-        self._keys, self._setting_up = [], True
+        self._keys = []
+        self._setting_up = True
         host.doTrackerSetup()
         self._setting_up = False
         host.setOfflineMode()
@@ -89,9 +91,11 @@ class EyeLinkDriver:
         self._link.send("set_up")
 
     def key(self, name: str) -> None:
-        named = {"space": self._pylink.ENTER_KEY, "return": self._pylink.ENTER_KEY, "backspace": 8}
-        if name in named or name in ("c", "v"):
-            self._keys.append(self._pylink.KeyInput(named.get(name) or ord(name)))
+        """Pass a key on to the set-up, if it is one that the set-up uses."""
+        enter = self._pylink.ENTER_KEY
+        codes = {"space": enter, "return": enter, "backspace": ord("\b"), "c": ord("c"), "v": ord("v")}
+        if name in codes:
+            self._keys.append(self._pylink.KeyInput(codes[name]))
 
     def leave_set_up(self) -> None:
         if self._setting_up:
@@ -133,7 +137,8 @@ class EyeLinkDriver:
         time.sleep(_BEFORE_STOPPING_S)
         self._stop_recording()
         time.sleep(_BEFORE_CLOSING_S)
-        if code := self._host.closeDataFile():
+        code = self._host.closeDataFile()
+        if code:
             raise RuntimeError(f"error {code}")
 
     def _stop_recording(self) -> None:
@@ -143,13 +148,20 @@ class EyeLinkDriver:
 
     def _record(self) -> None:
         to_file = int(self._file is not None)
-        if code := self._host.startRecording(to_file, to_file, 1, 0):
+        # Samples and events go to the file, and only samples over the link.
+        code = self._host.startRecording(to_file, to_file, 1, 0)
+        if code:
             raise RuleshiftError(f"the host did not start recording (error {code})")
 
     def _gaze_of(self, sample: Any) -> list[float]:
         """The mean of the eyes that were seen."""
-        eyes = [(*eye.getGaze(), eye.getPupilSize()) for eye in (sample.getLeftEye(), sample.getRightEye()) if eye]
-        seen = [eye for eye in eyes if self._pylink.MISSING_DATA not in eye and eye[2] > 0 and abs(eye[0]) < 1e7]
+        seen = []
+        for eye in (sample.getLeftEye(), sample.getRightEye()):
+            if eye:
+                x, y = eye.getGaze()
+                pupil = eye.getPupilSize()
+                if self._pylink.MISSING_DATA not in (x, y, pupil) and pupil > 0 and abs(x) < 1e7:
+                    seen.append((x, y, pupil))
         if not seen:
             return [math.nan] * 3
         x, y, pupil = (sum(values) / len(seen) for values in zip(*seen, strict=True))
@@ -167,7 +179,8 @@ class EyeLinkDriver:
             self._messages.send_some()
             if not self._link.open:
                 self.leave_set_up()
-            waiting, self._keys = self._keys, []
+            waiting = self._keys
+            self._keys = []
             return waiting
 
         methods: dict[str, Any] = dict.fromkeys(_UNUSED.split(), lambda *_: None)

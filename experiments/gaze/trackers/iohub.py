@@ -12,8 +12,8 @@ from statistics import fmean
 from typing import Any
 
 from ruleshift.core.errors import RuleshiftError
-from ruleshift.experiments.gaze.plugins import MOUSE, PUPIL_CORE, Choice, read_choice
-from ruleshift.experiments.gaze.pupil_core import CaptureListener, LostSamples
+from ruleshift.experiments.gaze.trackers.plugins import MOUSE, PUPIL_CORE, Choice, read_choice
+from ruleshift.experiments.gaze.trackers.pupil_core import CaptureListener, LostSamples
 
 _MOUSE_SETTINGS = {"runtime_settings": {"sampling_rate": 100}, "device_timer": {"interval": 0.001}}
 _TYPE_INDEX = 4  # where an ioHub event, which is a list, has its type
