@@ -1,9 +1,5 @@
 """The keyboard: each key press once, timed on the clock of the window's flips."""
 
-import os
-import sys
-from concurrent.futures import ThreadPoolExecutor
-
 from psychopy import event, logging
 from psychopy.hardware import keyboard
 
@@ -11,22 +7,6 @@ from ruleshift.core.errors import RuleshiftError
 from ruleshift.experiments.devices.display import Press
 
 NAMES = sorted(set(keyboard.keyNames.values()))
-NO_PRIORITY = (
-    "Keys are timed only to the frame, since this user may not use real-time priority. As root, add the line "
-    "`USER - rtprio 50` to /etc/security/limits.conf, with the user's name for USER, and log in again."
-)
-
-
-def can_time_keys() -> bool:
-    """Whether psychtoolbox's key thread would get the priority that it asks for.
-
-    Where Linux refuses, that thread prints through Python without holding its lock, which can crash the process.
-    """
-    if sys.platform != "linux":
-        return True
-    with ThreadPoolExecutor(1) as thread:
-        attempt = thread.submit(os.sched_setscheduler, 0, os.SCHED_FIFO, os.sched_param(1))
-        return attempt.exception() is None
 
 
 def window_keys() -> list[Press]:

@@ -14,7 +14,7 @@ from ruleshift.core.errors import RuleshiftError
 
 
 def ask(text: str, fields: dict[str, Any]) -> dict[str, Any]:
-    """Show a dialog, and return the values of its `fields` after OK. A list is a menu, and True or False a check box."""
+    """Show a dialog, and return the values of its `fields`. A list is a menu, and True or False a check box."""
     program = f"from {__name__} import _show; _show()"
     shown = subprocess.run(
         [sys.executable, "-c", program], input=json.dumps([text, fields]), capture_output=True, text=True

@@ -8,7 +8,7 @@ from ruleshift.experiments.devices.instrument import Fault, Instrument
 
 
 class FaultWatch(Instrument):
-    """Asks the `watched` instruments for faults. `keys` has the names of the experimenter's keys, for each fault's advice."""
+    """Asks the `watched` instruments for faults. `keys` names the experimenter's keys, for each fault's advice."""
 
     def __init__(self, display: FrameDisplay, watched: Sequence[Instrument], keys: Mapping[str, str]) -> None:
         self._display = display
