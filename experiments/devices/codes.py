@@ -110,7 +110,8 @@ class EventCodes(Instrument):
         self._display.on_flip.remove(self._flipped)
 
     def fault(self) -> Fault | None:
-        if not (error := self._senders.error):
+        error = self._senders.error
+        if not error:
             self._has_worked = True
             return None
         advice = "The recording gets no codes until its cable is back in. The session can go on without them."

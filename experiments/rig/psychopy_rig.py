@@ -18,8 +18,8 @@ from psychopy import logging
 from ruleshift.core.errors import RuleshiftError
 from ruleshift.experiments.config.rig_settings import Photodiode, Screen
 from ruleshift.experiments.devices.display import FrameDisplay, Press
-from ruleshift.experiments.devices.keys import NAMES, TimedKeys, window_keys
 from ruleshift.experiments.devices.key_priority import NO_PRIORITY, can_time_keys
+from ruleshift.experiments.devices.keys import NAMES, TimedKeys, window_keys
 from ruleshift.experiments.rig import checks
 from ruleshift.experiments.rig.checks import Finding
 from ruleshift.experiments.study.folder import Study

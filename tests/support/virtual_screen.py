@@ -1,4 +1,8 @@
-"""A real session on Xvfb, watched through screenshots and answered with xdotool."""
+"""A real session on Xvfb, watched through screenshots and answered with xdotool.
+
+Nothing here replaces the keyboard. For a user without real-time priority, a pilot hears the window's keys and says so
+in its record, as at any rig. A test that depends on the timed keyboard calls `Screen.need_timed_keyboard`.
+"""
 
 import json
 import os
@@ -14,6 +18,8 @@ import pandas as pd
 import pytest
 from PIL import ImageGrab
 
+from ruleshift.experiments.devices.key_priority import NO_PRIORITY, can_time_keys
+
 from support.places import ROOT
 
 SIZE = (1280, 720)
@@ -22,7 +28,6 @@ WINE = ROOT / ".ci" / "wine"
 # A stand-in for vertical sync: each flip waits for the next tick of a 20 Hz clock.
 SYNCED = """
 import math, time
-from support.places import ROOT, STORED, SUPPORT, TESTS
 from ruleshift.cli import main
 from ruleshift.stimuli.window import Window
 unsynced = Window.flip
@@ -32,9 +37,6 @@ def flip(self, items):
     time.sleep(tick - now)
     return tick
 Window.flip = flip
-from ruleshift.experiments.devices import keys, psychopy_rig
-if not keys.can_time_keys():  # so that real sessions are also tested by a user without real-time priority
-    psychopy_rig.can_time_keys, psychopy_rig.TimedKeys = lambda: True, lambda: lambda: keys.window_keys()
 main()
 """
 needs_screen = pytest.mark.skipif(
@@ -64,6 +66,11 @@ class Screen:
             self.name = f":{pipe.readline().strip()}"
         self.home = home
         self.env = {**os.environ, "DISPLAY": self.name, "HOME": str(home), "LC_ALL": "C.UTF-8"}
+
+    def need_timed_keyboard(self):
+        """Skip the test unless sessions get psychtoolbox's keyboard. Without it, a real session by keys is refused."""
+        if not can_time_keys():
+            pytest.skip(f"needs the timed keyboard. {NO_PRIORITY}")
 
     def start(self, *arguments, program=("-m", "ruleshift.cli", "run")):
         with (self.home / "output.txt").open("w") as output:
@@ -115,6 +122,9 @@ class WineScreen(Screen):
     """The same, for programs that run in the Windows Python that `make test-windows` has built."""
 
     python = WINE / "python"
+
+    def need_timed_keyboard(self):
+        """Windows gives it to every user."""
 
     def close(self):
         subprocess.run([WINE / "stop"], timeout=60)  # Wine's desktop would stay bound to this screen

@@ -23,7 +23,7 @@ from support.wine_keys import answer, press_on
 COMMAND = ("-m", "ruleshift.cli")
 # Wine draws slowly on a busy machine, so no trial runs out of time, and no feedback is too short to be seen.
 PATIENT = {"decision_s": 120, "feedback_s": 1.5}
-STEADY = f"from ruleshift.experiments.devices import checks; checks.refresh_problems = lambda *_: []{SYNCED}"
+STEADY = f"from ruleshift.experiments.rig import checks; checks.refresh_problems = lambda *_: []{SYNCED}"
 
 
 @pytest.fixture(autouse=True)

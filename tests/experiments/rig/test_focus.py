@@ -26,6 +26,7 @@ def focus(screen, title):
 
 
 def test_without_the_focus_the_cards_stay_and_answers_and_escape_are_heard_and_the_loss_is_logged(screen, tmp_path):
+    screen.need_timed_keyboard()
     study = init_study(tmp_path / "s", "wcst-human", {**BARE, "decision_s": 120, "feedback_s": 1.5})
     path = study.folder / "data/p1/p1_wcst_pilot1.csv"
 

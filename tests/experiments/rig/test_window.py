@@ -47,6 +47,7 @@ def test_card_sorting_by_keys_logs_what_was_shown_and_gives_a_report(screen, tmp
 
 
 def test_weather_by_keys_keeps_the_typed_replies_and_gives_a_report(screen, tmp_path):
+    screen.need_timed_keyboard()
     changes = {**QUICK, "trials": 2, "practice_trials": 1, "tasks": ["complex", "simple"], "refresh_hz": 20}
     study = init_study(tmp_path / "s", "wpt", {**changes, "measured": True})
     subprocess.run(["setxkbmap", "de"], env=screen.env, check=True)
@@ -67,6 +68,7 @@ def test_weather_by_keys_keeps_the_typed_replies_and_gives_a_report(screen, tmp_
 
     log, record = read_log(study.folder / "data" / "p1" / "p1_wpt_1.csv")
     assert (record["ended"], record["timing"]["timed_by"]) == ("completed", "frames")
+    assert record["timing"]["problems"] == []  # so the keys were timed by psychtoolbox, and not by the window
     assert log["response"].tolist() == ["rain", "sun", "rain", "sun", "rain"]
     assert log["trial"].fillna(0).tolist() == [0, 1, 2, 1, 2]
     assert record["declarations"] == dict(
@@ -80,6 +82,7 @@ def test_weather_by_keys_keeps_the_typed_replies_and_gives_a_report(screen, tmp_
 
 
 def test_a_key_held_from_before_the_cards_does_not_answer(screen, tmp_path):
+    screen.need_timed_keyboard()
     study = init_study(tmp_path / "s", "wcst-human", {**BARE, "trials": 3, "decision_s": 2})
     session = screen.start(study.folder, "--participant", "p1", "--pilot")
     screen.see(is_colored, "the cards")

@@ -106,6 +106,7 @@ def test_a_monkey_session_goes_through_calibration_every_outcome_and_the_experim
 
 
 def test_check_passes_a_good_rig_and_tries_its_devices(screen, lines, tmp_path):
+    screen.need_timed_keyboard()
     pump, codes = lines(), lines()
     changes = {"measured": True, "refresh_hz": 20, "correct_ml": 0.2, "cap_ml": 50, "ml_per_s": 2}
     changes |= {"pump.device": "serial", "pump.port": pump.port, "codes.device": "serial", "codes.port": codes.port}

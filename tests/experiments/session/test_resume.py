@@ -13,9 +13,10 @@ from ruleshift.participants.sessions.records import at_the_rig, read_record
 
 from support import killed_sessions
 from support.gaze_sessions import pressing
+from support.keyboard_sessions import BARE, answer
 from support.places import TESTS
 from support.stand_ins import BY_GAZE, Animal, Device, StandIn, play, start
-from support.virtual_screen import is_colored, needs_screen, read_log
+from support.virtual_screen import SYNCED, is_colored, needs_screen, read_log
 
 
 def answered(folder):
@@ -154,8 +155,7 @@ def test_a_completed_session_is_not_resumed_and_a_running_one_is_left_alone(tmp_
 
 @needs_screen
 def test_the_command_resumes_a_killed_session_and_closes_another(screen, tmp_path):
-    from support.keyboard_sessions import BARE, SYNCED, answer
-
+    screen.need_timed_keyboard()
     changes = BARE | {"trials": 3, "measured": True, "refresh_hz": 20, "feedback_s": 1}
     folder = init_study(tmp_path / "s", "wcst-human", changes).folder
 
