@@ -30,11 +30,16 @@ class ColumnError(RuleshiftError):
 
 
 def refuse(table: pd.DataFrame, bad: npt.ArrayLike, problem: Callable[[Any], str], columns: Sequence[str] = ()) -> None:
-    """Raise for the first row of `table` that is `bad` in these `columns`. The table has `file` and `row` too."""
-    if len(rows := np.flatnonzero(bad)):
-        row = table.iloc[rows[0]]
-        more = f" ({len(rows) - 1} more rows are like it.)" if len(rows) > 1 else ""
-        raise ColumnError(f"{row['file']}, row {row['row']}: {problem(row)}{more}", columns)
+    """Raise for the first row of `table` that is `bad` in these `columns`, with what `problem` says of that row.
+
+    The table has the columns `file` and `row` too.
+    """
+    bad_rows = np.flatnonzero(bad)
+    if not len(bad_rows):
+        return
+    row = table.iloc[bad_rows[0]]
+    more = f" ({len(bad_rows) - 1} more rows are like it.)" if len(bad_rows) > 1 else ""
+    raise ColumnError(f"{row['file']}, row {row['row']}: {problem(row)}{more}", columns)
 
 
 def convert(
@@ -46,38 +51,62 @@ def convert(
     optional: bool = False,
     missing: frozenset[str] = MISSING,
 ) -> pd.Series:
-    """Apply `parse`, which raises ValueError on bad text, to each distinct trimmed and case-folded cell."""
+    """The values in a column of text, with None for a cell that is `missing`. Only an `optional` column may have such.
+
+    `parse` is given each distinct cell once, trimmed and case-folded, and raises ValueError on bad text. The error
+    that users then see says that `allowed` was expected.
+    """
     cells = table[column] if column in table else pd.Series("", index=table.index, dtype=object)
-    codes, texts = pd.factorize(cells, use_na_sentinel=False)
-    values = np.full(len(texts), None, dtype=object)
-    bad = np.zeros(len(texts), dtype=bool)
-    for index, cell in enumerate(texts):
+    index_of_each_row, distinct_cells = pd.factorize(cells, use_na_sentinel=False)
+    values = np.full(len(distinct_cells), None, dtype=object)
+    is_bad = np.zeros(len(distinct_cells), dtype=bool)
+    for index, cell in enumerate(distinct_cells):
         text = cell.strip().casefold() if isinstance(cell, str) else ""
         try:
             values[index] = None if text in missing else parse(text)
         except ValueError:
-            bad[index] = True
-        bad[index] |= values[index] is None and not optional
+            is_bad[index] = True
+        if values[index] is None and not optional:
+            is_bad[index] = True
 
     def problem(row: Mapping[str, Any]) -> str:
-        found = repr(row[column]) if isinstance(row.get(column), str) and row[column].strip() else "empty"
+        cell = row.get(column)
+        found = repr(cell) if isinstance(cell, str) and cell.strip() else "empty"
         return f"{column} is {found}; expected {allowed}."
 
-    refuse(table, bad[codes], problem, [column])
-    return pd.Series(values[codes], index=table.index, dtype=object)
+    refuse(table, is_bad[index_of_each_row], problem, [column])
+    return pd.Series(values[index_of_each_row], index=table.index, dtype=object)
+
+
+def one_of(table: pd.DataFrame, column: str, options: Sequence[str], *, optional: bool = False) -> pd.Series:
+    """Like `convert`, for a column whose every cell is one of the lower-case `options`."""
+
+    def parse(text: str) -> str:
+        if text not in options:
+            raise ValueError(text)
+        return text
+
+    return convert(table, column, parse, f"one of {', '.join(options)}", optional=optional)
+
+
+# Parsers of one cell
 
 
 def number(text: str) -> float:
+    """A number with a decimal point or a decimal comma."""
     return float(text.replace(",", "."))
 
 
 def probability(text: str) -> float:
-    if not 0 <= (value := number(text)) <= 1:
+    value = number(text)
+    if not 0 <= value <= 1:
         raise ValueError(text)
     return value
 
 
 def whole(low: int, high: int) -> Callable[[str], int]:
+    """A parser of the whole numbers from `low` to `high`, both included."""
+
     def parse(text: str) -> int:
         value = number(text)
         if not (value.is_integer() and low <= value <= high):
@@ -88,9 +117,12 @@ def whole(low: int, high: int) -> Callable[[str], int]:
 
 
 def flag(text: str) -> int:
+    """1 or 0, from that number or from a word for yes or no."""
     if text in YES:
         return 1
-    return 0 if text in NO else whole(0, 1)(text)
+    if text in NO:
+        return 0
+    return whole(0, 1)(text)
 
 
 def label(text: str) -> str:
@@ -118,9 +150,5 @@ def as_typed(value: object) -> str:
         return value
     if isinstance(value, float) and not math.isnan(value):
         return str(int(value)) if value.is_integer() else str(value)
-    return "" if pd.isna(value) is True else str(value)
-
-
-def one_of(table: pd.DataFrame, column: str, options: Sequence[str], *, optional: bool = False) -> pd.Series:
-    allowed = f"one of {', '.join(options)}"
-    return convert(table, column, lambda text: options[options.index(text)], allowed, optional=optional)
+    is_missing = pd.isna(value) is True  # for a list, pandas answers with an array
+    return "" if is_missing else str(value)

@@ -1,6 +1,9 @@
-"""Tables as people save them, read as text; and tables written so that a spreadsheet runs nothing."""
+"""Reading text and tables as people save them, and writing tables that a spreadsheet opens safely.
 
-import codecs
+A table is read in three steps: `read_sheets` gives its text, `find_header` finds the line that names the columns and
+the separator, and `parse_sheet` gives the cells below that line.
+"""
+
 import csv
 import io
 import re
@@ -15,10 +18,14 @@ from bs4.dammit import UnicodeDammit
 from ruleshift.core.errors import RuleshiftError
 
 MAX_BYTES = 500_000_000
-MAX_WORKBOOK_BYTES = 50_000_000  # they are compressed
-ENCODINGS = ["utf-8", "cp1252"]
+MAX_WORKBOOK_BYTES = 50_000_000  # less, since workbooks are compressed
+# For text without a byte-order mark. Latin-1 takes any bytes, so the library never goes on to guess an encoding.
+_ENCODINGS = ["utf-8", "cp1252", "latin-1"]
 _SEPARATORS = ",;\t|"
-_TITLE_LINES = 100
+_MOST_TITLE_LINES = 100
+_LONGEST_HEADER = 100_000
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+_NEGATIVE_NUMBER = re.compile(r"-[\d.,]+(e-?\d+)?")
 
 
 class NotATableError(RuleshiftError):
@@ -26,27 +33,52 @@ class NotATableError(RuleshiftError):
 
 
 class Header(NamedTuple):
+    """The `line` that names a table's columns, counted from 0, with the `names` as `column_name` gives them."""
+
     line: int
     separator: str
     names: list[str]
 
+    def has(self, columns: Collection[str]) -> bool:
+        return set(columns) <= set(self.names)
+
+
+# From a file to text
+
 
 def read_bytes(path: Path, limit: int = MAX_BYTES) -> bytes:
+    """The content of a file that has at most `limit` bytes."""
     if not path.is_file():
         raise RuleshiftError(f"{path}: no such file.")
-    limit = min(limit, MAX_BYTES, MAX_WORKBOOK_BYTES if is_workbook(path) else limit)
-    if (size := path.stat().st_size) > limit:
+    limit = min(limit, MAX_BYTES)
+    if is_workbook(path):
+        limit = min(limit, MAX_WORKBOOK_BYTES)
+    size = path.stat().st_size
+    if size > limit:
         raise RuleshiftError(f"{path} has {size / 1e6:.3g} MB; the limit is {limit / 1e6:.3g} MB for such a file.")
     return path.read_bytes()
 
 
+def decode_with_encoding(data: bytes) -> tuple[str, str]:
+    """The text without any byte-order mark, with every line ending in a newline, and the name of its encoding."""
+    if not data:
+        return "", "utf-8"
+    decoded = UnicodeDammit(data, user_encodings=_ENCODINGS)
+    text = decoded.unicode_markup or ""
+    return text.replace("\r\n", "\n").replace("\r", "\n"), decoded.original_encoding or "utf-8"
+
+
 def decode(data: bytes) -> str:
-    text = UnicodeDammit(data, user_encodings=ENCODINGS).unicode_markup if data else ""
-    return (text or "").replace("\r\n", "\n").replace("\r", "\n")
+    text, _ = decode_with_encoding(data)
+    return text
 
 
 def read_text(path: Path, limit: int = MAX_BYTES) -> str:
     return decode(read_bytes(path, limit))
+
+
+def is_workbook(path: Path) -> bool:
+    return path.suffix.lower() == ".xlsx"
 
 
 def read_sheets(path: Path, limit: int = MAX_BYTES) -> dict[str, str]:
@@ -55,41 +87,45 @@ def read_sheets(path: Path, limit: int = MAX_BYTES) -> dict[str, str]:
 
 
 def sheets_in(data: bytes, path: Path) -> dict[str, str]:
-    """Like `read_sheets`, for the file's content."""
+    """Like `read_sheets`, for content that has been read already."""
     if is_workbook(path):
         from ruleshift.participants.storage import workbook  # openpyxl takes a while to load
 
         return workbook.read_sheets(data, path)
-    # Text has zero bytes only in UTF-16, and at the end of a file that a power cut has torn.
-    if b"\0" in data[:1000].rstrip(b"\0") and not data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+    text = decode(data)
+    # No table starts with null characters in it, though a power cut can leave some at its end. Without this refusal, a
+    # workbook that was renamed participants.csv would pass for a list that excludes no one.
+    if "\0" in text[:1000].rstrip("\0"):
         raise NotATableError(f"{path} is not a table. Export it as CSV, or as an Excel workbook (.xlsx).")
-    return {"": decode(data)}
+    return {"": text}
 
 
-def is_workbook(path: Path) -> bool:
-    return path.suffix.lower() == ".xlsx"
+# From text to cells
 
 
 def column_name(cell: str) -> str:
+    """A header's cell as we compare it: ' Left Sides' is 'left_sides'."""
     return re.sub(r"[\s-]+", "_", cell.strip().casefold())
 
 
 def headers(text: str) -> Iterator[Header]:
     """Each way in which one of the first lines could be the header."""
-    for number, line in enumerate(text.split("\n", _TITLE_LINES)[:_TITLE_LINES]):
+    first_lines = text.split("\n", _MOST_TITLE_LINES)[:_MOST_TITLE_LINES]
+    for number, line in enumerate(first_lines):
         for separator in _SEPARATORS:
-            cells = next(csv.reader([line[:100_000]], delimiter=separator, skipinitialspace=True))
+            cells = next(csv.reader([line[:_LONGEST_HEADER]], delimiter=separator, skipinitialspace=True))
             yield Header(number, separator, [column_name(cell) for cell in cells])
 
 
 def has_header(text: str, required: Collection[str]) -> bool:
-    return any(set(required) <= set(header.names) for header in headers(text))
+    return any(header.has(required) for header in headers(text))
 
 
 def find_header(text: str, path: Path | str, required: Collection[str]) -> Header:
     """The first line that names the `required` columns. Any lines above it are a title."""
-    if found := next((header for header in headers(text) if set(required) <= set(header.names)), None):
-        return found
+    for header in headers(text):
+        if header.has(required):
+            return header
     raise NotATableError(f"{path} has no header row that names the columns {', '.join(required)}.")
 
 
@@ -100,30 +136,46 @@ def parse_sheet(
 
     Two columns of one name are refused if that name is `used`, and are otherwise left out.
     """
-    counts = Counter(name for name in header.names if name)
-    if twice := [name for name, count in counts.items() if count > 1 and used(name)]:
-        raise RuleshiftError(f"{path}: the column {twice[0]} appears twice.")
-    named = [name for name, count in counts.items() if count == 1]
+    name_counts = Counter(name for name in header.names if name)
+    for name, count in name_counts.items():
+        if count > 1 and used(name):
+            raise RuleshiftError(f"{path}: the column {name} appears twice.")
+    names = [name for name, count in name_counts.items() if count == 1]
+
+    cells = _split_into_cells(text, path, header).to_numpy()[header.line + 1 :]
+    first_row = header.line + 2
+    row_numbers = pd.RangeIndex(first_row, first_row + len(cells))
     width = len(header.names)
-    # The title is blanked, not cut, so that rows keep their numbers. A spare column takes a trailing separator.
-    body = "\n" * (header.line + 1) + "".join(text.split("\n", header.line + 1)[header.line + 1 :])
+    overlong_rows = row_numbers[cells[:, width] != ""]
+    if len(overlong_rows):
+        raise RuleshiftError(f"{path}, row {overlong_rows[0]}: there are more cells than the header's {width}.")
+    named_cells = cells[:, [header.names.index(name) for name in names]]
+    return pd.DataFrame(named_cells, row_numbers, pd.Index(names, dtype=object), dtype=object, copy=False)
+
+
+def _split_into_cells(text: str, path: Path | str, header: Header) -> pd.DataFrame:
+    """Every row of the text, with one column more than the header, which takes a separator at the end of a row.
+
+    The title and the header become empty rows, so that pandas' errors have the right line numbers.
+    """
+    lines_above = header.line + 1
+    body = "".join(text.split("\n", lines_above)[lines_above:])
+    empty_rows = header.separator * len(header.names) + "\n" * lines_above
     try:
-        cells = pd.read_csv(
-            io.StringIO(header.separator * width + body),
+        return pd.read_csv(
+            io.StringIO(empty_rows + body),
             sep=header.separator,
             header=None,
             dtype=object,
             na_filter=False,
             skip_blank_lines=False,
             skipinitialspace=True,
-        ).to_numpy()[header.line + 1 :]
+        )
     except pd.errors.ParserError as error:
         raise RuleshiftError(f"{path}: a row has stray quotes or more cells than the header. {error}") from error
-    rows = pd.RangeIndex(header.line + 2, header.line + 2 + len(cells))
-    if len(overlong := rows[cells[:, width] != ""]):
-        raise RuleshiftError(f"{path}, row {overlong[0]}: there are more cells than the header's {width}.")
-    kept = cells[:, [header.names.index(name) for name in named]]
-    return pd.DataFrame(kept, rows, pd.Index(named, dtype=object), dtype=object, copy=False)
+
+
+# Writing
 
 
 def write_table(table: pd.DataFrame, path: Path, **options: str) -> None:
@@ -132,22 +184,23 @@ def write_table(table: pd.DataFrame, path: Path, **options: str) -> None:
     Excel reads UTF-8 only behind a byte-order mark, so a table with a character such as χ gets one. A .tsv file
     never does: it is for BIDS tools, which may take the mark for a part of the first column's name.
     """
-    table = table.rename(columns=_defuse)
+    table = table.rename(columns=_as_plain_text)
     is_ascii = all(str(name).isascii() for name in table.columns)
     for name, column in table.items():
         if pd.api.types.is_numeric_dtype(column):
             continue
-        cells = column.unique()
-        if not all(str(cell).isascii() for cell in cells):
+        distinct_cells = column.unique()
+        if not all(str(cell).isascii() for cell in distinct_cells):
             is_ascii = False
-        if any(_defuse(cell) is not cell for cell in cells):
-            table[name] = table[name].astype("category").map(_defuse, na_action="ignore")
+        if any(_is_like_a_formula(cell) for cell in distinct_cells):
+            table[name] = table[name].astype("category").map(_as_plain_text, na_action="ignore")
     encoding = "utf-8" if is_ascii or path.suffix == ".tsv" else "utf-8-sig"
     table.to_csv(path, index=False, lineterminator="\n", encoding=encoding, **options)
 
 
-def _defuse(cell: object) -> object:
-    risky = (
-        isinstance(cell, str) and cell.startswith(tuple("=+-@\t\r")) and not re.fullmatch(r"-[\d.,]+(e-?\d+)?", cell)
-    )
-    return f"'{cell}" if risky else cell
+def _is_like_a_formula(cell: object) -> bool:
+    return isinstance(cell, str) and cell.startswith(_FORMULA_STARTS) and not _NEGATIVE_NUMBER.fullmatch(cell)
+
+
+def _as_plain_text(cell: object) -> object:
+    return f"'{cell}" if _is_like_a_formula(cell) else cell

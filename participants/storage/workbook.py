@@ -1,10 +1,14 @@
-"""Excel workbooks: reading their sheets as text, and setting cells without disturbing anything else."""
+"""Excel workbooks: reading their sheets as text, and setting cells without disturbing anything else.
+
+A workbook is a zip archive with one XML file for each sheet.
+"""
 
 import csv
 import io
 import re
 import warnings
 import zipfile
+import zlib
 from collections.abc import Mapping
 from contextlib import closing
 from functools import cache
@@ -20,62 +24,53 @@ from openpyxl.utils.cell import coordinate_to_tuple, get_column_letter, range_bo
 from ruleshift.core.errors import RuleshiftError
 from ruleshift.participants.storage.parsing import as_typed
 
-_MERGED = re.compile(rb'mergeCell ref="([A-Z]+\d+:[A-Z]+\d+)"')
+_MERGED_RANGE = re.compile(rb'mergeCell ref="([A-Z]+\d+:[A-Z]+\d+)"')  # openpyxl's fast mode does not report these
+_UNREADABLE = (ValueError, KeyError, OSError, ParseError, zipfile.BadZipFile, zlib.error)
+
+
+# Reading
 
 
 def read_sheets(data: bytes, path: Path) -> dict[str, str]:
     """Each sheet as CSV text, by its name.
 
-    A formula gives the value that was saved with it, or its own text, as in '=A1>3', if there is none. A cell
-    that is merged over several rows has its value in each.
+    A formula gives the value that was saved with it, or its text, as in '=A1>3', if there is none. A cell that is
+    merged over several rows has its value in each.
     """
     try:
         with warnings.catch_warnings(), zipfile.ZipFile(io.BytesIO(data)) as archive:
             warnings.filterwarnings("ignore", module="openpyxl")  # they are about styles and rules, which we leave
             sheets = _read_cells(data)
-            parts = _sheet_parts(archive)
+            sheet_files = _sheet_files(archive)
             for name, rows in sheets.items():
-                for cells in _MERGED.findall(archive.read(parts[name])):
-                    _fill_down(rows, cells.decode())
-    except (ValueError, KeyError, ParseError, zipfile.BadZipFile) as error:
+                for merged_range in _MERGED_RANGE.findall(archive.read(sheet_files[name])):
+                    _fill_down(rows, merged_range.decode())
+    except _UNREADABLE as error:
         raise RuleshiftError(f"{path} is not an Excel workbook: {error}") from error
     return {name: _as_csv(rows) for name, rows in sheets.items()}
 
 
-def with_cells(data: bytes, sheet: str, cells: Mapping[tuple[int, int], str]) -> bytes:
-    """The workbook with text in these cells, each given by its row and column from 1.
-
-    Only the one sheet's XML changes. Saving through openpyxl would drop every formula's value, and every chart.
-    """
-    saved = io.BytesIO()
-    with zipfile.ZipFile(io.BytesIO(data)) as old, zipfile.ZipFile(saved, "w") as new:
-        part = _sheet_parts(old)[sheet]
-        document = minidom.parseString(old.read(part))
-        for extent in document.getElementsByTagNameNS("*", "dimension"):  # optional, and about to be out of date
-            extent.parentNode.removeChild(extent)  # type: ignore[union-attr]
-        rows = document.getElementsByTagNameNS("*", "sheetData")[0]
-        for (row, column), text in cells.items():
-            _set_text(_child(_child(rows, "row", str(row)), "c", f"{get_column_letter(column)}{row}"), text)
-        for item in old.infolist():
-            new.writestr(item, document.toxml("utf-8") if item.filename == part else old.read(item))
-    return saved.getvalue()
-
-
 def _read_cells(data: bytes) -> dict[str, list[list[str]]]:
+    """The text of each sheet's cells, row by row."""
+
     @cache
-    def as_written() -> dict[str, list[Any]]:
+    def with_formulas() -> dict[str, list[Any]]:
+        """This second reading is slow, and few workbooks need it."""
         return _load(data, data_only=False)
 
-    def text(sheet: str, cell: Any) -> str:
-        if cell.value is None and cell is not EMPTY_CELL and cell.data_type == "n":  # a style, or an unsaved formula
-            formula = as_written()[sheet][cell.row - 1][cell.column - 1].value
-            return as_typed(getattr(formula, "text", formula))
-        return as_typed(cell.value)
+    def text_of(sheet: str, cell: Any) -> str:
+        may_be_unsaved_formula = cell.value is None and cell is not EMPTY_CELL and cell.data_type == "n"
+        if not may_be_unsaved_formula:
+            return as_typed(cell.value)
+        formula = with_formulas()[sheet][cell.row - 1][cell.column - 1].value
+        return as_typed(getattr(formula, "text", formula))  # an array formula is an object, and others are text
 
-    return {
-        sheet: [[text(sheet, cell) for cell in row] for row in rows]
-        for sheet, rows in _load(data, data_only=True).items()
-    }
+    sheets: dict[str, list[list[str]]] = {}
+    for sheet, rows in _load(data, data_only=True).items():
+        sheets[sheet] = []
+        for row in rows:
+            sheets[sheet].append([text_of(sheet, cell) for cell in row])
+    return sheets
 
 
 def _load(data: bytes, data_only: bool) -> dict[str, list[Any]]:
@@ -85,8 +80,9 @@ def _load(data: bytes, data_only: bool) -> dict[str, list[Any]]:
         return {sheet.title: list(sheet.rows) for sheet in book.worksheets}
 
 
-def _fill_down(rows: list[list[str]], merged: str) -> None:
-    column, top, _, bottom = range_boundaries(merged)
+def _fill_down(rows: list[list[str]], merged_range: str) -> None:
+    """Give each row of a range such as 'B2:B9' the value of its top cell."""
+    column, top, _, bottom = range_boundaries(merged_range)
     for row in rows[top - 1 : bottom]:
         row += [""] * (column - len(row))
         row[column - 1] = rows[top - 1][column - 1]
@@ -99,47 +95,94 @@ def _as_csv(rows: list[list[str]]) -> str:
     return text.getvalue()
 
 
-def _sheet_parts(archive: zipfile.ZipFile) -> dict[str, str]:
-    """Each sheet's file within the archive."""
-    links = minidom.parseString(archive.read("xl/_rels/workbook.xml.rels")).getElementsByTagNameNS("*", "Relationship")
+def _sheet_files(archive: zipfile.ZipFile) -> dict[str, str]:
+    """Each sheet's file within the archive, by the sheet's name."""
+    links = _find_all(minidom.parseString(archive.read("xl/_rels/workbook.xml.rels")), "Relationship")
     targets = {link.getAttribute("Id"): link.getAttribute("Target") for link in links}
-    parts = {}
-    for sheet in minidom.parseString(archive.read("xl/workbook.xml")).getElementsByTagNameNS("*", "sheet"):
-        target = next(targets[value] for (_, name), value in sheet.attributes.itemsNS() if name == "id")
-        parts[sheet.getAttribute("name")] = target[1:] if target.startswith("/") else f"xl/{target}"
-    return parts
+    files = {}
+    for sheet in _find_all(minidom.parseString(archive.read("xl/workbook.xml")), "sheet"):
+        attributes = {name: value for (_namespace, name), value in sheet.attributes.itemsNS()}
+        target = targets[attributes["id"]]
+        files[sheet.getAttribute("name")] = target[1:] if target.startswith("/") else f"xl/{target}"
+    return files
 
 
-def _child(parent: Any, tag: str, reference: str) -> Any:
+# Setting cells
+
+
+def with_cells(data: bytes, sheet: str, cells: Mapping[tuple[int, int], str]) -> bytes:
+    """The workbook with text in these cells, each given by its row and column from 1.
+
+    Only the one sheet's XML changes. Saving through openpyxl would drop every formula's value, and every chart.
+    """
+    saved = io.BytesIO()
+    with zipfile.ZipFile(io.BytesIO(data)) as old, zipfile.ZipFile(saved, "w") as new:
+        sheet_file = _sheet_files(old)[sheet]
+        for item in old.infolist():
+            content = old.read(item)
+            if item.filename == sheet_file:
+                content = _sheet_with_cells(content, cells)
+            new.writestr(item, content)
+    return saved.getvalue()
+
+
+def _sheet_with_cells(xml: bytes, cells: Mapping[tuple[int, int], str]) -> bytes:
+    document = minidom.parseString(xml)
+    for stated_size in _find_all(document, "dimension"):  # it is optional, and about to be out of date
+        stated_size.parentNode.removeChild(stated_size)
+    rows = _find_all(document, "sheetData")[0]
+    for (row_number, column_number), text in cells.items():
+        row = _find_or_add(rows, "row", str(row_number))
+        cell = _find_or_add(row, "c", f"{get_column_letter(column_number)}{row_number}")
+        _set_text(cell, text)
+    return document.toxml("utf-8")
+
+
+def _find_or_add(parent: Any, tag: str, reference: str) -> Any:
     """The row or cell with this reference, such as '7' or 'B7'. If there is none, it is added in its place."""
-
-    def position(reference: str) -> int:
-        return int(reference) if tag == "row" else coordinate_to_tuple(reference)[1]
-
-    later, place = None, 0
-    for child in (node for node in parent.childNodes if node.localName == tag):
-        place = position(child.getAttribute("r")) if child.hasAttribute("r") else place + 1
-        if place == position(reference):
+    wanted = _position(tag, reference)
+    position = 0
+    next_child = None
+    for child in parent.childNodes:
+        if child.localName != tag:
+            continue
+        # A row or cell without a reference directly follows the one before it.
+        position = _position(tag, child.getAttribute("r")) if child.hasAttribute("r") else position + 1
+        if position == wanted:
             return child
-        if place > position(reference):
-            later = child
+        if position > wanted:
+            next_child = child
             break
-    added = parent.insertBefore(_element(parent, tag), later)
+    added = parent.insertBefore(_new_element(parent, tag), next_child)
     added.setAttribute("r", reference)
     return added
 
 
+def _position(tag: str, reference: str) -> int:
+    """A row's number, or a cell's column number."""
+    if tag == "row":
+        return int(reference)
+    _, column = coordinate_to_tuple(reference)
+    return column
+
+
 def _set_text(cell: Any, text: str) -> None:
-    if cell.getElementsByTagNameNS("*", "f"):
+    if _find_all(cell, "f"):
         raise RuleshiftError(f"its cell {cell.getAttribute('r')} holds a formula")
     while cell.firstChild:
         cell.removeChild(cell.firstChild)
     cell.setAttribute("t", "inlineStr")
-    holder = cell.appendChild(_element(cell, "is")).appendChild(_element(cell, "t"))
-    holder.appendChild(cell.ownerDocument.createTextNode(text))
+    inline_string = cell.appendChild(_new_element(cell, "is"))
+    text_element = inline_string.appendChild(_new_element(cell, "t"))
+    text_element.appendChild(cell.ownerDocument.createTextNode(text))
 
 
-def _element(relative: Any, tag: str) -> Any:
-    """A new element in the same XML namespace."""
+def _find_all(element: Any, tag: str) -> Any:
+    """The elements with this tag below `element`, in any XML namespace."""
+    return element.getElementsByTagNameNS("*", tag)
+
+
+def _new_element(relative: Any, tag: str) -> Any:
+    """A new element in the same XML namespace as `relative`."""
     name = f"{relative.prefix}:{tag}" if relative.prefix else tag
     return relative.ownerDocument.createElementNS(relative.namespaceURI, name)

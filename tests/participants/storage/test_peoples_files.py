@@ -75,14 +75,14 @@ def test_setting_cells_changes_no_other_cell(tmp_path_factory, data):
 
 def test_a_write_that_fails_half_way_leaves_the_file_as_it_was(tmp_path):
     (path := tmp_path / "t.csv").write_text("id,a\nx,\n")
-    put = editing._put
+    put = editing._write_whole
 
     def disk_fills(file, content):
         put(file, content[:7] if b"new" in content else content)
         if b"new" in content:
             raise OSError(28, "No space left on device")
 
-    with patch.object(editing, "_put", disk_fills), pytest.raises(RuleshiftError, match="No space"):
+    with patch.object(editing, "_write_whole", disk_fills), pytest.raises(RuleshiftError, match="No space"):
         SharedTable(path, ["id"], used=bool).set_cells({(2, "a"): "new"})
     assert {file.name: file.read_text() for file in tmp_path.iterdir()} == {"t.csv": "id,a\nx,\n"}
 
