@@ -339,6 +339,21 @@ class Schema:
         """
         return cells
 
+    def settings_met(self, settings: Mapping[str, Any]) -> Mapping[str, Any]:
+        """Pick out the settings by which sessions are compared, to warn of groups that were run differently.
+
+        Parameters
+        ----------
+        settings : mapping
+            The study's settings, as a session's record has them.
+
+        Returns
+        -------
+        mapping
+            By default, all of them. A task may leave out those that its log holds, or that only organise the study.
+        """
+        return settings
+
     def content_columns(self, names: Iterable[str]) -> list[str]:
         """Pick out the columns that say what was shown and answered. A copy of a session has the same values there.
 

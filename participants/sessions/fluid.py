@@ -24,16 +24,17 @@ EXTRA_DELIVERED = "extra_delivered"
 WITHHELD = "reward_withheld"  # commanded, and known not to have flowed
 UNCLOSED = "reward_unclosed"  # what may have flowed on, while a valve could not be closed
 STARTED = "reward_started"
-EARLIER_TODAY = "reward_earlier_today"  # opens a session, and each resumed part
-_ROUNDING_ML = 0.01  # by a spreadsheet
+EARLIER_TODAY = "reward_earlier_today"  # written at the start of a session, and of each resumed part
+_ROUNDING_ML = 0.01  # how far a total may be off after a spreadsheet has rounded its cells
 _MARGIN_S = 60  # a reward can flow this long after the time in its row
 
 
 @dataclass
 class Account:
-    """Takes a session's rows and actions as they happened, or else all the actions first.
+    """The sums of a session's rewards. Add its rows and actions in the order they happened, or all actions first.
 
-    Version 0.2.0 logged only commands, and no `EARLIER_TODAY`. Rewards from before that action count as delivered.
+    Version 0.2.0 logged only commands, and not what the pump did. Later versions start with the action `EARLIER_TODAY`,
+    so a reward that was commanded before that action counts as delivered.
     """
 
     commanded_ml: float = 0.0
@@ -42,7 +43,7 @@ class Account:
     unclosed_ml: float = 0.0
     delivered_by_attempt: defaultdict[int, float] = field(default_factory=lambda: defaultdict(float))
     """For correct answers only."""
-    _confirmed_after_attempt: int | None = None
+    _deliveries_logged_after_attempt: int | None = None
 
     @classmethod
     def of(cls, rows: Iterable[Row], actions: Iterable[Row]) -> "Account":
@@ -59,32 +60,35 @@ class Account:
         return max(self.commanded_ml - self.withheld_ml, self.delivered_ml) + self.unclosed_ml
 
     def totals(self) -> dict[str, float]:
-        """For the session's record."""
-        totals = {"reward_ml": self.delivered_ml, "reward_commanded_ml": self.commanded_ml}
-        return {name: round(ml, 6) for name, ml in (totals | {"reward_at_most_ml": self.at_most_ml}).items()}
+        """The sums under the names that they have in the session's record."""
+        return {
+            "reward_ml": round(self.delivered_ml, 6),
+            "reward_commanded_ml": round(self.commanded_ml, 6),
+            "reward_at_most_ml": round(self.at_most_ml, 6),
+        }
 
     def bears_out(self, record: Record) -> bool:
         """Whether the files still hold every reward that the session's record had counted when it ended."""
-        if "reward_commanded_ml" not in record:
+        if "reward_commanded_ml" not in record:  # it is from 0.2.0, or has no totals
             return self.commanded_ml >= record.get("reward_ml", 0) - _ROUNDING_ML
         return all(math.isclose(ml, record[name], abs_tol=_ROUNDING_ML) for name, ml in self.totals().items())
 
     def add_row(self, row: Row) -> None:
-        ml = float(row.get("reward_ml") or 0)
+        ml = _commanded_ml(row)
         if not ml:
             return
         self.commanded_ml += ml
         attempt = int(row["attempt"])
-        if self._confirmed_after_attempt is None or attempt <= self._confirmed_after_attempt:
+        if self._deliveries_logged_after_attempt is None or attempt <= self._deliveries_logged_after_attempt:
             self._deliver(ml, attempt)
 
     def add_action(self, row: Row) -> None:
         action = row["action"]
-        if action == EARLIER_TODAY and self._confirmed_after_attempt is None:
-            self._confirmed_after_attempt = int(row["attempt"])
+        if action == EARLIER_TODAY and self._deliveries_logged_after_attempt is None:
+            self._deliveries_logged_after_attempt = int(row["attempt"])
         elif action in EXTRA_REWARDS:
             self.commanded_ml += _ml(row)
-            if self._confirmed_after_attempt is None:
+            if self._deliveries_logged_after_attempt is None:
                 self.delivered_ml += _ml(row)
         elif action == DELIVERED:
             self._deliver(_ml(row), int(row["attempt"]))
@@ -101,6 +105,7 @@ class Account:
 
 
 def fits(today: Account, ml: float, cap_ml: float) -> bool:
+    """Whether one more reward of `ml` stays within the day's cap."""
     return round(today.at_most_ml + ml, 6) <= cap_ml
 
 
@@ -108,41 +113,58 @@ def account_of_today(folder: Path) -> Account:
     """The rewards since local midnight in a participant's folder: in sessions and pilots, excluded or not."""
     midnight = datetime.combine(date.today(), time()).timestamp()
     today = Account()
-    for log in folder.glob("*.csv"):
-        if is_log(log):
-            try:
-                part = _account_since(log, midnight)
-            except (ValueError, KeyError) as error:
-                raise RuleshiftError(f"Today's reward cannot be counted in {log} or its actions: {error}") from error
-            today.commanded_ml += part.commanded_ml
-            today.delivered_ml += part.delivered_ml
-            today.withheld_ml += part.withheld_ml
-            today.unclosed_ml += part.unclosed_ml
+    for log in filter(is_log, folder.glob("*.csv")):
+        try:
+            session = _account_since(log, midnight)
+        except (ValueError, KeyError) as error:
+            raise RuleshiftError(f"Today's reward cannot be counted in {log} or its actions: {error}") from error
+        today.commanded_ml += session.commanded_ml
+        today.delivered_ml += session.delivered_ml
+        today.withheld_ml += session.withheld_ml
+        today.unclosed_ml += session.unclosed_ml
     return today
 
 
-def _account_since(log: Path, moment: float) -> Account:
+def _account_since(log: Path, timestamp: float) -> Account:
+    """A session's rewards since a moment. One that may have flowed either before or after it counts."""
     record = read_record(log)
-    if not record:  # then its times cannot be dated, so all of it counts if it was written today
-        start_s = -math.inf if log.stat().st_mtime >= moment else math.inf
-    elif "finished" in record and datetime.fromisoformat(record["finished"]).timestamp() < moment:
+    if "finished" in record and datetime.fromisoformat(record["finished"]).timestamp() < timestamp:
         return Account()
-    else:
-        start_s = moment - clock_zero(record).timestamp()
-
-    def counts(action: Row) -> bool:
-        if action["action"] in EXTRA_REWARDS:
-            return float(action["time_s"]) >= start_s - _MARGIN_S
-        return action["action"] == EARLIER_TODAY or float(action["time_s"]) >= start_s
-
-    rows, actions = read_rows(log), read_rows(beside(log, "actions"))
-    if not Account.of(rows, actions).bears_out(record):  # then only the record's totals are left, without dates
+    rows = read_rows(log)
+    actions = read_rows(beside(log, "actions"))
+    if not Account.of(rows, actions).bears_out(record):  # then only the record's totals are left, without times
         at_most_ml = record.get("reward_at_most_ml") or record["reward_ml"]
         return Account(commanded_ml=at_most_ml, delivered_ml=record["reward_ml"])
-    rewarded = [row for row in rows if float(row.get("reward_ml") or 0)]
-    rewarded = [row for row in rewarded if float(row["stimulus_onset_s"] or math.inf) >= start_s - _MARGIN_S]
-    return Account.of(rewarded, filter(counts, actions))
+
+    start_s = _on_the_session_clock(timestamp, log, record)
+    rows_since = [row for row in rows if _is_rewarded_since(row, start_s)]
+    actions_since = [action for action in actions if _counts_since(action, start_s)]
+    return Account.of(rows_since, actions_since)
+
+
+def _on_the_session_clock(timestamp: float, log: Path, record: Record) -> float:
+    if record:
+        return timestamp - clock_zero(record).timestamp()
+    # Without a record the log's times cannot be dated. All of them count if the log was written since, and else none.
+    return -math.inf if log.stat().st_mtime >= timestamp else math.inf
+
+
+def _is_rewarded_since(row: Row, start_s: float) -> bool:
+    if not _commanded_ml(row):
+        return False
+    return float(row["stimulus_onset_s"] or math.inf) >= start_s - _MARGIN_S
+
+
+def _counts_since(action: Row, start_s: float) -> bool:
+    if action["action"] == EARLIER_TODAY:  # it adds nothing, but tells that deliveries were logged
+        return True
+    margin_s = _MARGIN_S if action["action"] in EXTRA_REWARDS else 0
+    return float(action["time_s"]) >= start_s - margin_s
+
+
+def _commanded_ml(row: Row) -> float:
+    return float(row.get("reward_ml") or 0)
 
 
 def _ml(action: Row) -> float:
-    return number(action["value"])  # a spreadsheet may have saved the file
+    return number(action["value"])  # a spreadsheet may have given it a decimal comma

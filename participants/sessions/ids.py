@@ -18,8 +18,7 @@ def tidy_id(text: str) -> str:
 def check_id(text: str, existing: Iterable[str] = ()) -> str:
     """Return the tidied ID, or refuse one that is unsafe or could be mistaken for one in `existing`."""
     name = tidy_id(text)
-    allowed = all(unicodedata.category(char)[0] in "LMN" or char in "-_." for char in name)
-    if not (allowed and name[:1].isalnum() and not name.endswith(".") and len(name) <= MAX_LENGTH):
+    if not _is_safe(name):
         raise RuleshiftError(
             f"The participant ID {text!r} is not allowed. Use 1 to {MAX_LENGTH} letters, digits, '-', '_' "
             "or '.', starting with a letter or digit and not ending in '.'."
@@ -37,5 +36,12 @@ def check_id(text: str, existing: Iterable[str] = ()) -> str:
 
 
 def likeness(name: str) -> str:
-    """What is left of an ID once a file system has ignored its case and a spreadsheet has eaten its zeros."""
+    """The ID without what can get lost: a file system may ignore its case, and a spreadsheet its leading zeros."""
     return name.lstrip("0") if name.isdigit() else name.casefold()
+
+
+def _is_safe(name: str) -> bool:
+    if not name[:1].isalnum() or name.endswith(".") or len(name) > MAX_LENGTH:
+        return False
+    # The categories are the letters, accent marks and numbers of any script.
+    return all(unicodedata.category(character)[0] in "LMN" or character in "-_." for character in name)

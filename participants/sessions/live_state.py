@@ -12,8 +12,8 @@ from queue import SimpleQueue
 from typing import Any, NamedTuple
 
 BEAT_S = 1.0
-_ROOM_BYTES = 4096
-_PAGES = {
+_FILE_BYTES = 4096
+_PHASE_OF_PAGE = {
     "instructions": "Instructions",
     "practice": "Before practice",
     "start": "Before the task",
@@ -38,7 +38,7 @@ class LiveState(NamedTuple):
     alerts: list[str]
     """Each fault that lasts now, with what to do about it."""
     attempt: dict[str, Any]
-    """The cells that were known when the latest attempt began, such as its `phase`, `trial`, `rule` or `task`."""
+    """The cells that were known when the latest attempt began, such as its `phase` and `trial`."""
     reward: dict[str, float]
     """This session's `delivered_ml`; `today_ml`, which is what counts towards `cap_ml`; and that cap. Or empty."""
     keys: dict[str, str]
@@ -47,12 +47,13 @@ class LiveState(NamedTuple):
 
 def phase_of(epoch: str, practice: bool) -> str:
     """The name that the experimenter reads for the part of a session in which this epoch is shown."""
-    return _PAGES.get(epoch, "Practice" if practice else "Trials")
+    return _PHASE_OF_PAGE.get(epoch, "Practice" if practice else "Trials")
 
 
 def state_file(log: Path) -> Path:
-    """In the study's .running folder, beside the participants' locks."""
-    return log.absolute().parents[2] / ".running" / f"{log.stem}.json"
+    """The file of a log's state, in the study's .running folder."""
+    study = log.absolute().parents[2]
+    return study / ".running" / f"{log.stem}.json"
 
 
 def read_state(log: Path) -> LiveState | None:
@@ -81,15 +82,18 @@ class StateWriter:
 
     def _run(self) -> None:
         while (state := self._states.get()) is not None:
-            if self._states.empty():  # otherwise it is out of date already
+            if self._states.empty():  # otherwise a newer state is waiting
                 with suppress(OSError):
                     self._overwrite(json.dumps(state._asdict(), default=str).encode())
         with suppress(OSError):
             self._path.unlink()
 
     def _overwrite(self, content: bytes) -> None:
-        """In place, since Windows cannot replace a file that the page is reading. It keeps its room on a full disk."""
+        """Write in place, since Windows cannot replace a file that the page is reading.
+
+        The content is padded with spaces and the file never shrinks, so it can still be written on a full disk.
+        """
         self._path.parent.mkdir(exist_ok=True)
         self._path.touch()
         with self._path.open("r+b") as file:
-            file.write(content.ljust(max(_ROOM_BYTES, self._path.stat().st_size)))
+            file.write(content.ljust(max(_FILE_BYTES, self._path.stat().st_size)))

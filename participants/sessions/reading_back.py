@@ -1,62 +1,61 @@
-"""A session's files read back as they were written, for resuming, closing and following it."""
+"""Reading a session's log, events and actions back as text, as they were written.
 
-import codecs
+This serves to resume, close and follow a session. A crash may have torn a file's last line, and a spreadsheet may have
+saved the file since, with another separator, encoding, row order or way of writing numbers.
+"""
+
 import csv
 import io
 import math
 import re
 from collections.abc import Iterable
-from contextlib import suppress
 from functools import cache
 from itertools import zip_longest
 from pathlib import Path
 
-from ruleshift.participants.reading.checking import LOG_COLUMNS
+from ruleshift.participants.schema import shared_column
+from ruleshift.participants.sessions.records import schema_if_installed, session_name
 from ruleshift.participants.storage import spreadsheets
 
-_NUMBER = re.compile(r"-?\d+[.,]\d+([eE][-+]?\d+)?")
-_COUNTS = re.compile("session|trial|attempt|block|choice|correct|task_order|(left|right)_sides|dropped_frames|blinks")
-_SIDE_COLUMNS = ({"epoch", "onset_s"}, {"action", "time_s", "value"})
 Row = dict[str, str]
 
-
-def whole_lines(data: bytes) -> bytes:
-    """A log without its last line, if a crash tore it. One that lacks only its line end has all its cells."""
-    header, (whole, newline, last) = data.partition(b"\n")[0], data.rpartition(b"\n")
-    return data + b"\n" if last and last.count(b",") >= header.count(b",") else whole + newline
+_DECIMAL_NUMBER = re.compile(r"-?\d+[.,]\d+([eE][-+]?\d+)?")
+_EVENT_KEYS = ("attempt", "epoch", "onset_s")
+_ACTION_KEYS = ("attempt", "action", "time_s", "value")
+_SIDE_FILE_KINDS = {"attempt": "whole", "dropped_frames": "whole", "onset_s": "number", "time_s": "number"}
 
 
 def read_rows(path: Path) -> list[Row]:
-    """The whole rows of a log, events or actions file as we wrote them, even if a spreadsheet has saved it since."""
-    return read_columns_and_rows(path)[1]
+    """The whole rows of a log, or of the events or actions file beside it, in the order in which they were written."""
+    _, rows = read_columns_and_rows(path)
+    return rows
 
 
 def read_columns_and_rows(path: Path) -> tuple[list[str], list[Row]]:
-    """Like `read_rows`, with the header. A missing or empty file has no columns, nor has a ruined side file."""
-    data = path.read_bytes() if path.exists() else b""
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) or b"\n" not in data:
-        data = spreadsheets.decode(data).encode()  # so that its line ends can be found
-    is_log = path.suffix == ".csv"
-    text = spreadsheets.decode(whole_lines(data) if is_log else data[: data.rfind(b"\n") + 1])
-    if not text.strip() or not (is_log or spreadsheets.has_header(text, ["attempt"])):
-        return [], []
-    header = spreadsheets.find_header(text, path, ["participant" if is_log else "attempt"])
-    names, *cells = csv.reader(io.StringIO(text.split("\n", header.line)[-1]), delimiter=header.separator)
-    if not is_log:
-        names = [name.strip().lower() for name in names]
-        cells = [[cell.strip() for cell in row] for row in cells]
-        if not any(needed <= set(names) for needed in _SIDE_COLUMNS):
-            return [], []
-    columns = [name for name in names if name]
-    padded = (dict(zip_longest(names, row, fillvalue="")) for row in cells if any(row))
-    as_written = cache(_as_written)
-    rows = [{name: as_written(name, row[name]) for name in columns} for row in padded]
-    if is_log and all(row.get("attempt", "").isdigit() for row in rows):
-        rows.sort(key=lambda row: int(row["attempt"]))
-    elif not is_log:
-        with suppress(ValueError):  # someone may have sorted it by another column
-            rows = sorted(rows, key=lambda row: float(row.get("time_s") or row.get("onset_s", "")))
-    return columns, rows
+    """Like `read_rows`, with the names of the columns. A file that is missing or empty has none."""
+    data = _ready_to_cut(path.read_bytes()) if path.exists() else b""
+    if path.suffix == ".csv":
+        return _read_log(data, path)
+    return _read_side_file(data, path)
+
+
+def whole_lines(data: bytes) -> bytes:
+    """A log without its last line, if a crash tore that. A last line that has all its cells is whole."""
+    header, _, _ = data.partition(b"\n")
+    earlier_lines, newline, last_line = data.rpartition(b"\n")
+    if last_line and last_line.count(b",") >= header.count(b","):
+        return data + b"\n"
+    return earlier_lines + newline
+
+
+def parse_rows(data: bytes | bytearray, separator: str = ",") -> list[Row]:
+    """The rows of a file that only we have written."""
+    return list(csv.DictReader(io.StringIO(data.decode(errors="replace")), delimiter=separator))
+
+
+def count_trials(rows: Iterable[Row]) -> int:
+    """The number of main trials. Practice and aborted attempts have no trial number."""
+    return sum(1 for row in rows if row.get("trial"))
 
 
 def same_value(first: str, second: str) -> bool:
@@ -67,19 +66,89 @@ def same_value(first: str, second: str) -> bool:
         return first.casefold() == second.casefold()
 
 
-def _as_written(column: str, cell: str) -> str:
-    """In our own columns, '0,5' is '0.5', and a count of '3.0' is '3'. A script's or a lab's are left as they are."""
-    is_ours = column in LOG_COLUMNS or column in ("onset_s", "time_s")
-    if column == "participant" or not (is_ours and _NUMBER.fullmatch(cell)):
-        return cell
-    number = cell.replace(",", ".")
-    return re.sub(r"\.0+$", "", number) if _COUNTS.fullmatch(column) else number
+def _ready_to_cut(data: bytes) -> bytes:
+    """The content in a form in which each line ends in a newline byte.
+
+    A torn line must be cut off before the text is decoded, since it may end within a character.
+    """
+    text, encoding = spreadsheets.decode_with_encoding(data)
+    if encoding.startswith("utf-16") or b"\n" not in data:
+        return text.encode()
+    return data
 
 
-def count_trials(rows: Iterable[Row]) -> int:
-    return sum(bool(row.get("trial")) for row in rows)
+def _read_log(data: bytes, path: Path) -> tuple[list[str], list[Row]]:
+    text = spreadsheets.decode(whole_lines(data))
+    if not text.strip():
+        return [], []
+    names, *lines = _split(text, spreadsheets.find_header(text, path, ["participant"]))
+    columns = [name for name in names if name]
+    rows = _as_rows(names, lines, _kinds_in_log(path, columns))
+    if all(row.get("attempt", "").isdigit() for row in rows):
+        rows.sort(key=lambda row: int(row["attempt"]))
+    return columns, rows
 
 
-def parse_rows(data: bytes | bytearray, separator: str = ",") -> list[Row]:
-    """The rows of a file that only we have written."""
-    return list(csv.DictReader(io.StringIO(data.decode(errors="replace")), delimiter=separator))
+def _read_side_file(data: bytes, path: Path) -> tuple[list[str], list[Row]]:
+    """An events or actions file that is ruined counts as empty, so that it does not stop the session's trials."""
+    text = spreadsheets.decode(data[: data.rfind(b"\n") + 1])
+    try:
+        header = spreadsheets.find_header(text, path, ["attempt"])
+    except spreadsheets.NotATableError:
+        return [], []
+    if not (header.has(_EVENT_KEYS) or header.has(_ACTION_KEYS)):
+        return [], []
+    lines = []
+    for cells in _split(text, header)[1:]:
+        lines.append([cell.strip() for cell in cells])
+    rows = _as_rows(header.names, lines, _SIDE_FILE_KINDS)
+    return [name for name in header.names if name], _in_order_of_time(rows)
+
+
+def _split(text: str, header: spreadsheets.Header) -> list[list[str]]:
+    """The cells of the header and of each line below it."""
+    without_title = text.split("\n", header.line)[-1]
+    return list(csv.reader(io.StringIO(without_title), delimiter=header.separator))
+
+
+def _kinds_in_log(log: Path, columns: Iterable[str]) -> dict[str, str]:
+    """The `Column.kind` of each column that every task has, or that the log's task describes."""
+    name = session_name(log)
+    schema = schema_if_installed(name.task) if name else None
+    kinds: dict[str, str] = {}
+    for column_name in columns:
+        column = schema.column(column_name) if schema else shared_column(column_name)
+        if column:
+            kinds[column_name] = column.kind
+    return kinds
+
+
+def _as_rows(names: list[str], lines: list[list[str]], kinds: dict[str, str]) -> list[Row]:
+    """The lines that hold anything, with their cells by name. Columns without a name are left out."""
+
+    @cache
+    def as_written(column: str, cell: str) -> str:
+        """Undo what a spreadsheet does to numbers: '0,5' is '0.5', and a count of '3.0' is '3'.
+
+        Text, and the columns that a script or a lab has added, are left as they are.
+        """
+        kind = kinds.get(column, "text")
+        if kind == "text" or not _DECIMAL_NUMBER.fullmatch(cell):
+            return cell
+        number = cell.replace(",", ".")
+        return re.sub(r"\.0+$", "", number) if kind == "whole" else number
+
+    rows = []
+    for cells in lines:
+        if any(cells):
+            named_cells = zip_longest(names, cells, fillvalue="")
+            rows.append({name: as_written(name, cell) for name, cell in named_cells if name})
+    return rows
+
+
+def _in_order_of_time(rows: list[Row]) -> list[Row]:
+    """Someone may have sorted the file by another column. If a time is missing, the order stays as it is."""
+    try:
+        return sorted(rows, key=lambda row: float(row.get("time_s") or row.get("onset_s", "")))
+    except ValueError:
+        return rows

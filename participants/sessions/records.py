@@ -17,7 +17,7 @@ from filelock import FileLock, Timeout
 from natsort import natsorted
 
 from ruleshift.core.errors import RuleshiftError
-from ruleshift.participants.schema import SCHEMAS
+from ruleshift.participants.schema import SCHEMAS, Schema
 from ruleshift.participants.sessions.ids import likeness, tidy_id
 from ruleshift.participants.storage.durable import replace_file
 from ruleshift.participants.storage.spreadsheets import read_text
@@ -177,6 +177,14 @@ def sessions_of(study: Path, participant: str, *, pilots: bool = False) -> dict[
         if is_pilot == pilots:
             sessions[log] = record
     return sessions
+
+
+def schema_if_installed(task: str) -> Schema | None:
+    """The schema of a session's task. A session can be listed and its rewards counted without one."""
+    try:
+        return SCHEMAS[task]
+    except RuleshiftError:  # the task is not installed, or its module is broken
+        return None
 
 
 def clock_zero(record: Record) -> datetime:

@@ -1,7 +1,8 @@
 """The columns of a card-sorting table, and its checks."""
 
+from collections.abc import Mapping
 from dataclasses import replace
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import pandas as pd
 
@@ -76,6 +77,10 @@ class CardSortingSchema(Schema):
             return cells
         notes.append(f"{where}: {', '.join(false)} is not taken for a dimension.")
         return cells.drop(columns=false)
+
+    def settings_met(self, settings: Mapping[str, Any]) -> Mapping[str, Any]:
+        """The criterion is a column of the log, and is compared there."""
+        return {name: value for name, value in settings.items() if name != "criterion"}
 
     def tells_apart(self, first: pd.DataFrame, second: pd.DataFrame) -> bool:
         criteria_differ = values_differ(first["criterion"].head(1), second["criterion"].head(1))

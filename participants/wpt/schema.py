@@ -94,6 +94,13 @@ class WeatherSchema(Schema):
         declared = {cell: str(scores.get((log, cell.strip().casefold()), "")) for cell in set(complexities)}
         return cells.assign(declared=pd.Series([declared[cell] for cell in complexities], cells.index, dtype=object))
 
+    def settings_met(self, settings: Mapping[str, Any]) -> Mapping[str, Any]:
+        """The log has each run's own complexity, schedule and map, so only the number of runs is compared here."""
+        met = {name: value for name, value in settings.items() if name not in ("tasks", "schedules", "weather")}
+        if "tasks" in settings:
+            met["tasks in a session"] = len(settings["tasks"])
+        return met
+
     def tells_apart(self, first: pd.DataFrame, second: pd.DataFrame) -> bool:
         """Only the probabilities count, since a copy may have been labelled or scored anew."""
         return values_differ(first["p_sun"], second["p_sun"])
