@@ -19,8 +19,8 @@ from ruleshift.core.errors import RuleshiftError
 from ruleshift.participants.sessions.records import enclosing_folders, is_study
 from ruleshift.participants.storage.durable import replace_file
 
-_DRAFT = ".ruleshift-draft-"
-_NAMES_ONLY = ".ruleshift-files"  # the list that `analyze` kept in 0.2.0
+_DRAFT_PREFIX = ".ruleshift-draft-"
+_LIST_OF_0_2_0 = ".ruleshift-files"  # what `analyze` kept in that version: names without checksums
 
 
 @contextmanager
@@ -33,11 +33,12 @@ def replacing(folder: Path, owner: str, *, expected: Iterable[str] = (), inputs:
     check_place(folder)
     listing = _Listing(folder, owner)
     # A table or figure that someone has changed cannot be removed, and must not stay among newer ones either.
-    for name in [*expected, *(name for name in listing.checksums if "/" in name)]:
+    in_subfolders = [name for name in listing.checksums if "/" in name]
+    for name in [*expected, *in_subfolders]:
         listing.check_free(name)
     with _draft_in(folder) as draft:
         yield draft / "new"
-        _swap(draft, _Listing(folder, owner), inputs)
+        _swap(draft, _Listing(folder, owner), inputs)  # the list is read again, since the work may have taken hours
 
 
 @contextmanager
@@ -47,13 +48,14 @@ def filling(folder: Path) -> Iterator[Path]:
     with _draft_in(folder) as draft:
         yield draft / "new"
         check_empty(folder)
-        paths = sorted((draft / "new").iterdir(), key=Path.is_file)
-        _move_all([(path, folder / path.name) for path in paths])
+        folders_first = sorted((draft / "new").iterdir(), key=Path.is_file)
+        _move_all([(path, folder / path.name) for path in folders_first])
 
 
 def check_empty(folder: Path) -> None:
+    """Like `check_place`, and refuse a folder that holds anything but our drafts."""
     check_place(folder)
-    if any(not path.name.startswith(_DRAFT) for path in folder.glob("*")):
+    if any(not path.name.startswith(_DRAFT_PREFIX) for path in folder.glob("*")):
         raise RuleshiftError(f"{folder} is not empty. An archive needs a new folder.")
 
 
@@ -68,26 +70,31 @@ def check_place(folder: Path) -> None:
 
 def results_in(folder: Path) -> set[Path]:
     """The files that analyses have written in `folder` and below. An imported table is data, and not among them."""
-    owners = {path.stem.removeprefix(".ruleshift-") for path in folder.glob(".ruleshift-*.json")}
-    owners = {owner for owner in owners if not owner.startswith("import")} | {"analyze"}
+    owners = {"analyze"}  # which may have left only the list of 0.2.0
+    for path in folder.glob(".ruleshift-*.json"):
+        owner = path.stem.removeprefix(".ruleshift-")
+        if not owner.startswith("import"):
+            owners.add(owner)
     return {folder / name for owner in owners for name in _Listing(folder, owner).checksums}
 
 
 class _Listing:
-    """What one command has written in a folder: each file's `checksums`, and those `kept` since they were inputs."""
+    """What one command has written in a folder, by each file's path within it.
+
+    `checksums` has those that a file may have and still be ours. There are two while files are being swapped.
+    `kept` has the files that are never removed, since they have been the input of a later run.
+    """
 
     def __init__(self, folder: Path, owner: str) -> None:
         self.folder = folder
         self.path = folder / f".ruleshift-{owner}.json"
-        self.older_list = folder / _NAMES_ONLY if owner == "analyze" else None
+        self.older_list = folder / _LIST_OF_0_2_0 if owner == "analyze" else None
         self.checksums: dict[str, list[str]] = {}
         self.kept: list[str] = []
         if self.path.exists():
-            with suppress(ValueError, KeyError):  # without a list that can be read, nothing here is ours
-                stored = json.loads(self.path.read_bytes())
-                self.checksums, self.kept = stored["checksums"], stored["kept"]
+            self._read()
         elif self.older_list and self.older_list.exists():
-            self._read_names_only(self.older_list)
+            self._read_older_list(self.older_list)
         self.checksums = {name: sums for name, sums in self.checksums.items() if _stays_inside(name)}
 
     def owns(self, name: str) -> bool:
@@ -95,6 +102,7 @@ class _Listing:
         return path.is_file() and not path.is_symlink() and _checksum(path) in self.checksums.get(name, ())
 
     def check_free(self, name: str) -> None:
+        """Refuse if anything of this name is there that is not ours."""
         path = self.folder / name
         if os.path.lexists(path) and not self.owns(name):
             why = "has been changed since ruleshift wrote it" if name in self.checksums else "is not ours to replace"
@@ -103,38 +111,69 @@ class _Listing:
     def save(self, checksums: dict[str, list[str]], kept: list[str]) -> None:
         replace_file(self.path, json.dumps({"checksums": checksums, "kept": kept}, indent=1).encode(), sync=False)
 
-    def _read_names_only(self, older_list: Path) -> None:
-        """That list was written just before the report. A file that is newer than the report has been changed."""
+    def _read(self) -> None:
+        try:
+            stored = json.loads(self.path.read_bytes())
+            checksums = stored["checksums"]
+            kept = stored["kept"]
+        except (ValueError, KeyError):  # without a list that can be read, nothing here is ours
+            return
+        self.checksums = checksums
+        self.kept = kept
+
+    def _read_older_list(self, older_list: Path) -> None:
+        """That list was written just before the report. A file that is over 10 s newer has been changed since."""
         written_by = older_list.stat().st_mtime + 10
         for name in [*older_list.read_text(encoding="utf-8").split(), "report.html"]:
             path = self.folder / name
             if path.is_file():
                 self.checksums[name] = [_checksum(path)] if path.stat().st_mtime < written_by else []
-        self.kept = ["models.json"]  # it was listed also where it had been an input
+        self.kept = ["models.json"]  # that list names it also where it had been an input
 
 
 def _swap(draft: Path, listing: _Listing, inputs: Iterable[Path]) -> None:
-    folder = listing.folder
-    # The files at the top, such as the report, leave first and arrive last. So no report stands beside other tables.
-    paths = sorted((draft / "new").rglob("*"), key=lambda path: -len(path.parts))
-    new = {path.relative_to(draft / "new").as_posix(): [_checksum(path)] for path in paths if path.is_file()}
-    unchanged = [name for name in new if (folder / name).is_file() and [_checksum(folder / name)] == new[name]]
-    for name in new.keys() - unchanged:
-        listing.check_free(name)
-    read = {path.resolve() for path in inputs}
-    old = sorted(filter(listing.owns, listing.checksums), key=lambda name: name.count("/"))
-    kept = [name for name in old if name not in new and (name in listing.kept or (folder / name).resolve() in read)]
+    """Move the listing's files out to the draft's old/, and those in the draft's new/ into their place.
 
-    for name in new.keys() & old:
-        shutil.copymode(folder / name, draft / "new" / name)
-    moves = [(folder / name, draft / "old" / name) for name in old if name not in [*kept, *unchanged]]
-    moves += [(draft / "new" / name, folder / name) for name in new if name not in unchanged]
-    # If the process is killed among the moves, the next run knows the files of both sets for its own.
-    listing.save({name: [*listing.checksums.get(name, []), *new.get(name, [])] for name in [*old, *new]}, kept)
-    _move_all(moves)
-    listing.save(new | {name: listing.checksums[name] for name in kept}, kept)
+    The files at the top, such as the report, leave first and arrive last. So no report stands beside other tables.
+    """
+    folder = listing.folder
+    new = _checksums_deepest_first(draft / "new")
+    old = sorted(filter(listing.owns, listing.checksums), key=lambda name: name.count("/"))
+    unchanged = [name for name in new if (folder / name).is_file() and _checksum(folder / name) == new[name]]
+    arriving = [name for name in new if name not in unchanged]
+    for name in arriving:
+        listing.check_free(name)
+
+    input_paths = {path.resolve() for path in inputs}
+    kept = []
+    for name in old:
+        if name in new:
+            shutil.copymode(folder / name, draft / "new" / name)
+        elif name in listing.kept or (folder / name).resolve() in input_paths:
+            kept.append(name)
+    leaving = [name for name in old if name not in kept and name not in unchanged]
+
+    # If the process is killed among the moves, the next run must know both the old and the new files as ours.
+    old_or_new = {name: listing.checksums[name] for name in old}
+    for name, checksum in new.items():
+        old_or_new[name] = [*listing.checksums.get(name, []), checksum]
+    listing.save(old_or_new, kept)
+
+    moves_out = [(folder / name, draft / "old" / name) for name in leaving]
+    moves_in = [(draft / "new" / name, folder / name) for name in arriving]
+    _move_all(moves_out + moves_in)
+
+    final = {name: [checksum] for name, checksum in new.items()}
+    for name in kept:
+        final[name] = listing.checksums[name]
+    listing.save(final, kept)
     if listing.older_list:
         listing.older_list.unlink(missing_ok=True)
+
+
+def _checksums_deepest_first(folder: Path) -> dict[str, str]:
+    paths = sorted(folder.rglob("*"), key=lambda path: len(path.parts), reverse=True)
+    return {path.relative_to(folder).as_posix(): _checksum(path) for path in paths if path.is_file()}
 
 
 def _move_all(moves: list[tuple[Path, Path]]) -> None:
@@ -150,8 +189,9 @@ def _move_all(moves: list[tuple[Path, Path]]) -> None:
             if not source.exists():
                 target.replace(source)
         if isinstance(error, OSError):
+            stuck_file, _ = begun[-1]
             raise RuleshiftError(
-                f"Cannot replace {begun[-1][0].name} ({error.strerror}), so the earlier results stay as they were. "
+                f"Cannot replace {stuck_file.name} ({error.strerror}), so the earlier results stay as they were. "
                 "If it is open in another program, close it."
             ) from error
         raise
@@ -159,23 +199,30 @@ def _move_all(moves: list[tuple[Path, Path]]) -> None:
 
 @contextmanager
 def _draft_in(folder: Path) -> Iterator[Path]:
-    """A hidden folder with an empty new/ in it. Afterwards it is gone, and so is any draft of a killed process."""
-    for draft in folder.glob(f"{_DRAFT}[0-9]*-*"):
-        if not psutil.pid_exists(int(draft.name.removeprefix(_DRAFT).partition("-")[0])):
-            shutil.rmtree(draft, ignore_errors=True)
-    made = [path for path in (folder, *folder.parents) if not path.exists()]
-    draft = folder / f"{_DRAFT}{os.getpid()}-{time.time_ns()}"
+    """A hidden folder with an empty new/ in it. Afterwards it is gone, and so is `folder` if it is new and empty."""
+    _remove_abandoned_drafts(folder)
+    folders_to_make = [path for path in (folder, *folder.parents) if not path.exists()]
+    draft = folder / f"{_DRAFT_PREFIX}{os.getpid()}-{time.time_ns()}"
     try:
         (draft / "new").mkdir(parents=True)
         yield draft
     finally:
         shutil.rmtree(draft, ignore_errors=True)
-        for path in made:
+        for path in folders_to_make:
             with suppress(OSError):  # it is not empty if the work ended well
                 path.rmdir()
 
 
+def _remove_abandoned_drafts(folder: Path) -> None:
+    """Remove the drafts of processes that were killed."""
+    for draft in folder.glob(f"{_DRAFT_PREFIX}[0-9]*-*"):
+        process_id, _, _ = draft.name.removeprefix(_DRAFT_PREFIX).partition("-")
+        if not psutil.pid_exists(int(process_id)):
+            shutil.rmtree(draft, ignore_errors=True)
+
+
 def _stays_inside(name: str) -> bool:
+    """Whether a listed path is within the folder. A list that someone has changed must not reach other files."""
     return not Path(name).anchor and ".." not in Path(name).parts
 
 
