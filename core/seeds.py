@@ -8,7 +8,9 @@ from ruleshift.core.errors import RuleshiftError
 
 
 def random_stream(seed: int, *names: object) -> np.random.Generator:
-    """A generator of its own for each seed and combination of names."""
+    """A separate generator for each seed and combination of names, such as a participant, a session and a purpose."""
     if seed < 0:
         raise RuleshiftError(f"seed is {seed}; expected 0 or more.")
-    return np.random.default_rng([seed, *(zlib.crc32(str(name).encode()) for name in names)])
+    # Python's hash() of a text differs from run to run, so a checksum turns each name into a number.
+    numbers = [zlib.crc32(str(name).encode()) for name in names]
+    return np.random.default_rng([seed, *numbers])

@@ -1,1 +1,1 @@
-"""What is seen: cards, polygons, fixation, text, and the geometry of the screen."""
+"""What participants see: scenes, the figures in them, the geometry of the screen, and the window that draws them."""

@@ -6,16 +6,42 @@ from PIL import Image
 
 
 class Figure(Protocol):
-    """Something that can paint itself."""
+    """Something that can paint itself, such as a `Card` or a `Cue`.
+
+    To make a new one, write a frozen dataclass with a `paint` method. Equal figures are painted only once.
+    """
 
     def __hash__(self) -> int: ...
 
     def paint(self, size_px: int) -> Image.Image:
-        """A square RGBA image."""
+        """Paint the figure.
+
+        Parameters
+        ----------
+        size_px : int
+            The image's width and height, in pixels.
+
+        Returns
+        -------
+        PIL.Image.Image
+            A square RGBA image, transparent around the figure.
+        """
 
 
 class Picture(NamedTuple):
-    """A figure `size_deg` wide and high, centred `x_deg` right of and `y_deg` above the screen's centre."""
+    """A figure at a place on the screen.
+
+    Attributes
+    ----------
+    figure : Figure
+        What is shown, such as a `Card` or a `Cue`.
+    size_deg : float
+        Its width and height, in degrees of visual angle.
+    x_deg : float
+        How far its centre is to the right of the screen's, in degrees.
+    y_deg : float
+        How far its centre is above the screen's, in degrees.
+    """
 
     figure: Figure
     size_deg: float
@@ -24,7 +50,17 @@ class Picture(NamedTuple):
 
 
 class Text(NamedTuple):
-    """Centred text, with letters `size_deg` high."""
+    """Centred text, in the study's font and color.
+
+    Attributes
+    ----------
+    text : str
+        The words. Long lines are wrapped at about 65 characters.
+    size_deg : float
+        The height of the letters, in degrees of visual angle.
+    y_deg : float
+        How far the text's centre is above the screen's, in degrees.
+    """
 
     text: str
     size_deg: float
@@ -43,7 +79,16 @@ Item = Picture | Text | Patch
 
 
 class Scene(NamedTuple):
-    """One epoch's screen. `name` is the epoch's name in the events file."""
+    """What is on the screen during one epoch, such as the stimulus or the feedback.
+
+    Attributes
+    ----------
+    name : str
+        The epoch's name in the events file. Devices and simulated agents go by it too: a reward starts with the scene
+        named ``"correct"``.
+    items : tuple of Picture or Text
+        What is drawn, from back to front. With none, the screen is blank.
+    """
 
     name: str
     items: tuple[Item, ...] = ()

@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable
 
 _SMALLEST_STEP_S = 0.002
-_LONGEST_READING_S = 0.0001  # a longer one was interrupted
+_LONGEST_READING_S = 0.0001  # a reading of both clocks that takes longer was interrupted, and is not used
 
 
 class SteadyClock:
@@ -17,14 +17,14 @@ class SteadyClock:
 
     def __init__(self, read: Callable[[], float]) -> None:
         self._read = read
-        self._lead_s: float | None = None
-        self._stepped_s = 0.0
+        self._lead_s: float | None = None  # how far PsychoPy's clock was last ahead of the time since the boot
+        self._stepped_s = 0.0  # the sum of its jumps
 
     def now(self) -> float:
         return self.correct(self._read())
 
     def correct(self, time_s: float) -> float:
-        """A time that PsychoPy has just given."""
+        """Take the jumps out of a time that PsychoPy has just given."""
         if sys.platform == "linux":
             before_s = time.clock_gettime(time.CLOCK_BOOTTIME)
             lead_s = self._read() - before_s

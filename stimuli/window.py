@@ -2,7 +2,7 @@
 
 import ctypes
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cache
 from typing import Any
 
@@ -14,6 +14,7 @@ from ruleshift.stimuli.scene import Figure, Item, Patch, Picture, Text
 from ruleshift.stimuli.steady_clock import SteadyClock
 
 _LINE_LENGTH = 32  # in letter heights: about 65 characters
+_SMALLEST_IMAGE_PX = 4
 
 
 class Window:
@@ -41,9 +42,9 @@ class Window:
             autoLog=False,
             title="ruleshift",
         )
-        # PsychoPy falls back on the first screen. On Linux, the number may also be that of an X screen.
-        canvas = self.win.winHandle.display
-        self.on_its_screen = screen < len(canvas.get_screens()) or getattr(canvas, "x_screen", 0) == screen
+        # Without a screen of that number, PsychoPy takes the first. On Linux, the number may also be an X screen's.
+        display = self.win.winHandle.display
+        self.on_its_screen = screen < len(display.get_screens()) or getattr(display, "x_screen", 0) == screen
         self.size_px = [int(length) for length in self.win.frameBufferSize]
         # On a Retina screen, one of PsychoPy's "pix" is two pixels.
         self._density = 2 if self.win.useRetina else 1
@@ -81,24 +82,21 @@ class Window:
         wanted = dict.fromkeys(items)
         for item in wanted.keys() - self._stimuli.keys():
             if isinstance(item, Picture):
-                box = self.geometry.box(item.x_deg, item.y_deg, item.size_deg)
-                size_px = self._density * min(max(box.width_px, box.height_px), self.geometry.height_px)
-                image = paint(item.figure, max(round(size_px), 4))
-                stimulus = visual.ImageStim(self.win, image, pos=box[:2], size=box[2:], interpolate=True)
+                stimulus, box = self._build_picture(item, paint)
             elif isinstance(item, Patch):
-                box = self.geometry.corner(item.corner, item.size_cm)
-                color = "white" if item.lit else "black"
-                stimulus = visual.Rect(self.win, pos=box[:2], size=box[2:], fillColor=color, lineColor=None)
+                stimulus, box = self._build_patch(item)
             else:
-                stimulus = self._text(item)
-                box = Box(*stimulus.pos, *stimulus.boundingBox)
+                stimulus, box = self._build_text(item)
             stimulus.draw()  # the first draw is the slow one
-            self._stimuli[item], self._boxes[item] = stimulus, box
+            self._stimuli[item] = stimulus
+            self._boxes[item] = box
         self.win.clearBuffer()
         return [item for item in wanted if not self.geometry.holds(self._boxes[item])]
 
     def forget(self, item: Item) -> None:
-        del self._stimuli[item], self._boxes[item]
+        """Free the stimulus of an item that will not be shown again."""
+        del self._stimuli[item]
+        del self._boxes[item]
 
     def flip(self, items: Iterable[Item]) -> float:
         """Show prepared items, and return the flip's time on the clock that key presses use."""
@@ -112,23 +110,42 @@ class Window:
 
     def take_typed(self) -> str:
         """The characters typed since the last call, in the participant's own layout. Backspace is \\b."""
-        typed, self._typed = self._typed, ""
+        typed = self._typed
+        self._typed = ""
         return typed
 
     def close(self) -> None:
         self._stimuli.clear()
         self.win.close()
 
-    def _text(self, item: Text) -> Any:
-        box = self.geometry.box(0, item.y_deg, item.size_deg)
-        return visual.TextStim(
+    def _build_picture(self, picture: Picture, paint: Callable[[Figure, int], Any]) -> tuple[Any, Box]:
+        box = self.geometry.box(picture.x_deg, picture.y_deg, picture.size_deg)
+        side_px = min(max(box.width_px, box.height_px), self.geometry.height_px)
+        image = paint(picture.figure, max(round(self._density * side_px), _SMALLEST_IMAGE_PX))
+        stimulus = visual.ImageStim(
+            self.win, image, pos=(box.x_px, box.y_px), size=(box.width_px, box.height_px), interpolate=True
+        )
+        return stimulus, box
+
+    def _build_patch(self, patch: Patch) -> tuple[Any, Box]:
+        box = self.geometry.corner(patch.corner, patch.size_cm)
+        color = "white" if patch.lit else "black"
+        stimulus = visual.Rect(
+            self.win, pos=(box.x_px, box.y_px), size=(box.width_px, box.height_px), fillColor=color, lineColor=None
+        )
+        return stimulus, box
+
+    def _build_text(self, text: Text) -> tuple[Any, Box]:
+        letter = self.geometry.box(0, text.y_deg, text.size_deg)
+        stimulus = visual.TextStim(
             self.win,
-            item.text,
-            pos=box[:2],
-            height=max(box.height_px, 2),
-            wrapWidth=min(_LINE_LENGTH * box.height_px, 0.9 * self.geometry.width_px),
+            text.text,
+            pos=(letter.x_px, letter.y_px),
+            height=max(letter.height_px, 2),
+            wrapWidth=min(_LINE_LENGTH * letter.height_px, 0.9 * self.geometry.width_px),
             **self._text_style,
         )
+        return stimulus, Box(*stimulus.pos, *stimulus.boundingBox)
 
     def _on_text(self, text: str) -> None:
         self._typed += text
