@@ -1,16 +1,25 @@
+from .api import Analysis, analyze, score_participants
 from .blocks.scoring import score_blocks
 from .interfaces.measure import Measure
-from .interfaces.section import Section
+from .interfaces.options import Options
+from .interfaces.results import Results
+from .interfaces.section import Plate, Section, Table
 from .interfaces.task_analysis import TaskAnalysis
-from .pipeline import analyze
+from .measuring import Measured
 from .planning import power, recover
 from .wcst.grid import cross_validate
 from .wcst.results import analyze_wcst
 from .wpt.results import analyze_wpt
 
 __all__ = [
+    "Analysis",
     "Measure",
+    "Measured",
+    "Options",
+    "Plate",
+    "Results",
     "Section",
+    "Table",
     "TaskAnalysis",
     "analyze",
     "analyze_wcst",
@@ -19,4 +28,5 @@ __all__ = [
     "power",
     "recover",
     "score_blocks",
+    "score_participants",
 ]

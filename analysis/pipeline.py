@@ -1,156 +1,193 @@
-"""The whole analysis: from files to tables, models, figures and the report."""
+"""The whole analysis of any tasks: from their trials to tables, figures and the report."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from os import PathLike
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from ruleshift.analysis.dlr.comparison import DEFAULT_PRIOR
-from ruleshift.analysis.dlr.evidence import Prior
+import pandas as pd
+
 from ruleshift.analysis.figures.style import save
 from ruleshift.analysis.gaze.report import gaze_sections
+from ruleshift.analysis.interfaces.measure import Measure
+from ruleshift.analysis.interfaces.options import Options
 from ruleshift.analysis.interfaces.section import Section
-from ruleshift.analysis.iohmm import load_models, save_models
+from ruleshift.analysis.interfaces.task_analysis import TASK_ANALYSES
+from ruleshift.analysis.measuring import (
+    Measured,
+    MeasuredTask,
+    assign_measures,
+    definition_table,
+    measure_table,
+    measure_task,
+)
+from ruleshift.analysis.report.checking import check_contents, check_file_names
 from ruleshift.analysis.report.page import write_report
 from ruleshift.analysis.report.quality import quality_notes
-from ruleshift.analysis.rivals import CardModel, compare_models
-from ruleshift.analysis.wcst import WcstResults, analyze_wcst, wsls_agent
-from ruleshift.analysis.wcst.grid import cross_validate
-from ruleshift.analysis.wcst.report.findings import wcst_section
-from ruleshift.analysis.wcst.report.grid import grid_section
-from ruleshift.analysis.wcst.report.rivals import rivals_section
-from ruleshift.analysis.wpt import WptResults, analyze_wpt
-from ruleshift.analysis.wpt.report import wpt_section
-from ruleshift.core.progress import Progress, silent
+from ruleshift.analysis.report.standard import standard_section
+from ruleshift.core.errors import RuleshiftError
+from ruleshift.core.progress import Progress
 from ruleshift.core.wording import listing
-from ruleshift.experiments.wcst.rules import Criterion
 from ruleshift.participants.outputs import replacing
-from ruleshift.participants.reading.reader import Paths, Trials, read_trials
+from ruleshift.participants.reading.reader import Trials
+from ruleshift.participants.schema import SCHEMAS
 from ruleshift.participants.storage.spreadsheets import write_table
 
-_FEWEST_FOR_GRID = 20
+SectionMaker = Callable[[Measured], Section]
+_REPORT = "report.html"
 
 
-@dataclass
-class Analysis:
+@dataclass(frozen=True)
+class Outcome:
+    """What `run` wrote and found."""
+
     report: Path
-    wcst: WcstResults | None
-    wpt: WptResults | None
+    measured: Measured
     findings: list[str]
     notes: list[str]
 
 
-def analyze(
-    paths: Paths,
-    out: str | PathLike[str],
-    *,
-    models: str | PathLike[str] | None = None,
-    criterion: Criterion | str | None = None,
-    group: str | Sequence[str] | None = None,
-    grid: bool = False,
-    pilots: bool = False,
-    same_people: bool = False,
-    restarts: int = 0,
-    prior: Prior = DEFAULT_PRIOR,
-    elemental: bool = False,
-    separate: bool = False,
-    rivals: Iterable[type[CardModel]] = (),
-    seed: int = 0,
-    jobs: int | None = None,
-    cluster: Any = None,
-    progress: Progress = silent,
-) -> Analysis:
-    """Analyse studies, logs or trial tables of either task, and write everything to the folder `out`.
+def run(
+    trials: Trials,
+    out: Path,
+    options: Options,
+    measures: Iterable[Measure] = (),
+    sections: Iterable[SectionMaker] = (),
+    inputs: Collection[Path] = (),
+) -> Outcome:
+    """Analyse each task in `trials`, and replace the results in the folder `out`.
 
-    Parameters
-    ----------
-    models
-        A models.json to use in place of fitting.
-    criterion
-        Scores every WCST session by 'human', 'monkey', or one like '5 or 8 of 10'.
-    group
-        A column of the registry or the tables, to compare in place of species. With several, each combination
-        of their values is a group.
-    grid
-        Adds the cross-validation over states and lag.
-    pilots
-        Includes the studies' pilot sessions.
-    same_people
-        Takes an ID that is in several studies for one person.
-    restarts
-        Fits each WCST participant as the paper did: alone, keeping the best of this many random starts.
-    prior, elemental, separate
-        The options of `dlr.fit_run`, for the weather task.
-    rivals
-        Card-sorting models of your own, to compare beside the built-in ones.
-    seed
-        Fixes every random start, resampling and simulation.
-    jobs, cluster
-        As in `cross_validate`, for the comparison of models and the grid.
+    `options.rivals`, `measures` and `sections` are a lab's additions, to any of the tasks. `inputs` are the resolved
+    paths of files that the options were read from, which stay as they are.
     """
-    stored = None if models is None else load_models(models)
-    trials, out = read_trials(paths, pilots=pilots, group=group, same_people=same_people), Path(out)
-    inputs = [Path(models).resolve()] if models else []
-    # A models.json that is given stays as it is, since it may hold more participants than are analysed.
-    saves_models = len(trials.wcst) > 0 and (out / "models.json").resolve() not in inputs
-    expected = ["report.html", "models.json"] if saves_models else ["report.html"]
+    names = list(trials.tables)
+    added = assign_measures(measures, names)
+    rivals = _assign_models(options.rivals, names)
+    section_makers = _checked_makers(sections)
+    task_options = {task: replace(options, rivals=rivals[task]) for task in names}
+    files = {task: _files_to_save(task, task_options[task], out, inputs) for task in names}
+    expected = [_REPORT, *(file for task in names for file in files[task])]
 
     with replacing(out, "analyze", expected=expected, inputs=inputs) as draft:
-        wcst, wpt, sections = None, None, []
-        if len(trials.wcst):
-            wcst = analyze_wcst(trials, stored, criterion, restarts=restarts, seed=seed, progress=progress)
-            shared: dict[str, Any] = {"seed": seed, "jobs": jobs, "cluster": cluster, "progress": progress}
-            sections += _card_sorting_sections(trials, wcst, rivals, criterion, grid, shared)
-            if saves_models:
-                save_models(wcst.models, draft / "models.json")
-            elif others := [name for name in stored or () if name not in wcst.models]:
-                trials.notes.append(f"models.json stays as it was given, with models of {listing(others)} too.")
-        if len(trials.wpt):
-            wpt = analyze_wpt(trials, prior, elemental=elemental, separate=separate, progress=progress)
-            sections.append(wpt_section(wpt))
-        for section in gaze_sections(trials):
-            section.caution = " ".join(dict.fromkeys(part.caution for part in sections if part.caution))
-            sections.append(section)
-        _write(sections, draft, progress)
-        notes = [*quality_notes(trials.records), *trials.notes, *(note for part in sections for note in part.notes)]
+        tasks = {task: measure_task(task, trials, task_options[task], added[task]) for task in names}
+        measured = Measured(trials.tables, {task: tasks[task].results for task in names}, measure_table(tasks))
+        notes = [*quality_notes(trials.records), *trials.notes, *_unused_notes(added, rivals, names)]
+        if not options.fit:
+            notes.append("No model was fitted, so there are only the scores that need none.")
+
+        parts: list[Section] = []
+        for task in names:
+            parts += _task_sections(task, tasks[task], task_options[task])
+            notes += TASK_ANALYSES[task].save(tasks[task].results, task_options[task], draft, files[task])
+        parts += _sections_across_tasks(trials, measured, section_makers)
+
+        tables = {"measures": measured.measures, "measure_definitions": definition_table(tasks)}
+        _write_tables_and_figures(parts, tables, draft, options.progress)
+        notes += [note for part in parts for note in part.notes]
         notes = list(dict.fromkeys(notes))
-        report = write_report(draft, sections, notes, trials.records, seed)
-    findings = [finding for section in sections for finding in section.findings]
-    return Analysis(out / report.name, wcst, wpt, findings, notes)
+        write_report(draft, parts, notes, trials.records, options.seed)
+    findings = [finding for part in parts for finding in part.findings]
+    return Outcome(out / _REPORT, measured, findings, notes)
 
 
-def _card_sorting_sections(
-    trials: Trials,
-    results: WcstResults,
-    rivals: Iterable[type[CardModel]],
-    criterion: Criterion | str | None,
-    grid: bool,
-    shared: dict[str, Any],
-) -> list[Section]:
-    """`shared` has the options that the comparison of models and the grid have in common."""
-    sections = [wcst_section(results)]
-    if results.restarts is None:
-        sections[0].notes.append("With --models nothing is fitted, so no rival models are compared.")
-    else:
-        compared = compare_models(trials, rivals, criterion=criterion, **shared).grouped_as(results.participants)
-        sections.append(rivals_section(compared, results.differences, results.seed))
-    if grid and trials.wcst.groupby("participant").size().max() < _FEWEST_FOR_GRID:
-        sections[0].notes.append(f"The grid was left out, since no one has {_FEWEST_FOR_GRID} trials.")
-    elif grid:
-        (agent,) = wsls_agent(results.seed).decoded.values()
-        sections.append(
-            grid_section(cross_validate(trials, **shared), cross_validate(Trials({"wcst": agent.trials}), **shared))
-        )
+def _assign_models(models: Iterable[Any], tasks: Sequence[str]) -> dict[str, list[Any]]:
+    """Sort a lab's models by task. Every task in the data has an entry, and so has any other that takes one."""
+    assigned: dict[str, list[Any]] = {task: [] for task in tasks}
+    for model in models:
+        assigned.setdefault(_task_of_model(model, tasks), []).append(model)
+    return assigned
+
+
+def _task_of_model(model: object, tasks: Sequence[str]) -> str:
+    # The tasks in the data come first, so that no other task's module is imported without need.
+    for task in [*tasks, *TASK_ANALYSES]:
+        if TASK_ANALYSES[task].takes_model(model):
+            return task
+    raise RuleshiftError(
+        f"rivals holds {model!r}, which is a model of no task; expected a subclass of a task's model class. "
+        "Give the class itself."
+    )
+
+
+def _checked_makers(sections: Iterable[SectionMaker] | SectionMaker) -> list[SectionMaker]:
+    makers = list(sections) if isinstance(sections, Iterable) else [sections]
+    for maker in makers:
+        if not callable(maker):
+            raise RuleshiftError(f"sections holds {maker!r}; expected functions that each return a Section.")
+    return makers
+
+
+def _files_to_save(task: str, options: Options, out: Path, inputs: Collection[Path]) -> list[str]:
+    return [name for name in TASK_ANALYSES[task].output_files(options) if (out / name).resolve() not in inputs]
+
+
+def _unused_notes(
+    measures: Mapping[str, Sequence[Measure]], models: Mapping[str, Sequence[Any]], tasks: Sequence[str]
+) -> list[str]:
+    """Name what the lab added to a task that is not in the data."""
+    notes = []
+    for task in dict.fromkeys([*measures, *models]):
+        if task not in tasks:
+            unused = [measure.id for measure in measures.get(task, ())]
+            unused += [model.__name__ for model in models.get(task, ())]
+            notes.append(f"The data have no trials of the task {task}, so these were not used: {listing(unused)}.")
+    return notes
+
+
+def _task_sections(task: str, measured: MeasuredTask, options: Options) -> list[Section]:
+    """The task's own sections, and the standard one for the measures that those do not show."""
+    analysis = TASK_ANALYSES[task]
+    results = measured.results
+    title = SCHEMAS[task].title
+    sections = list(analysis.sections(results, options))
+    if not analysis.shows_measures:
+        standard = standard_section(results, [*measured.of_the_task, *measured.added], title, task)
+        standard.add_differences(results.differences, f"{task}_differences")
+        if standard.caution:
+            standard.notes.append(f"{title}: {standard.caution}")
+        sections.insert(0, standard)
+    elif measured.added:
+        sections.append(standard_section(results, measured.added, f"{title}, added measures", f"{task}_added"))
     for section in sections:
-        section.caution = results.differences.caution
+        section.caution = section.caution or results.differences.caution
     return sections
 
 
-def _write(sections: list[Section], out: Path, progress: Progress) -> None:
-    for folder in ("tables", "figures"):
-        (out / folder).mkdir()
-    for name, table in (item for section in sections for item in section.files.items()):
-        write_table(table, out / "tables" / f"{name}.csv")
-    for plate in progress("Drawing")([plate for section in sections for plate in section.plates]):
+def _sections_across_tasks(trials: Trials, measured: Measured, makers: Sequence[SectionMaker]) -> list[Section]:
+    """The section on gaze and the lab's own. They may draw on any task, so they carry every task's caution."""
+    sections = [*gaze_sections(trials), *(_make_section(maker, measured) for maker in makers)]
+    cautions = dict.fromkeys(results.differences.caution for results in measured.results.values())
+    caution = " ".join(text for text in cautions if text)
+    return [replace(section, caution=section.caution or caution) for section in sections]
+
+
+def _make_section(maker: SectionMaker, measured: Measured) -> Section:
+    name = getattr(maker, "__name__", repr(maker))
+    # The function gets copies, so that whatever it does to them changes no other part of the results.
+    trials = {task: table.copy() for task, table in measured.trials.items()}
+    try:
+        section = maker(Measured(trials, measured.results, measured.measures.copy()))
+    except Exception as error:  # A lab's own function can fail in any way.
+        raise RuleshiftError(f"The section {name} failed: {error!r}") from error
+    if not isinstance(section, Section):
+        returned = "None" if section is None else f"a {type(section).__name__}"
+        raise RuleshiftError(f"The section {name} returned {returned}; expected a Section.")
+    return section
+
+
+def _write_tables_and_figures(
+    sections: Sequence[Section], other_tables: Mapping[str, pd.DataFrame], out: Path, progress: Progress
+) -> None:
+    for section in sections:
+        check_contents(section)
+    check_file_names(sections, other_tables)
+
+    (out / "tables").mkdir()
+    for tables in [other_tables, *(section.files for section in sections)]:
+        for name, table in tables.items():
+            write_table(table, out / "tables" / f"{name}.csv")
+
+    (out / "figures").mkdir()
+    plates = [plate for section in sections for plate in section.plates]
+    for plate in progress("Drawing")(plates):
         save(plate.figure, out / "figures" / plate.name)

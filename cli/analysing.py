@@ -9,7 +9,8 @@ from ruleshift.cli.console import progress, warn
 from ruleshift.cli.options import Cluster, Inputs, Jobs, Out, Pilots, SamePeople, Seed, StudyFolder
 
 if TYPE_CHECKING:
-    from ruleshift.analysis.pipeline import Analysis
+    from ruleshift.analysis import Analysis
+    from ruleshift.analysis.dlr import Prior
 
 
 def demo(out: Out = Path("ruleshift-demo")) -> None:
@@ -44,13 +45,18 @@ def analyze(
     ] = False,
     pilots: Pilots = False,
     same_people: SamePeople = False,
+    no_fit: Annotated[bool, Option("--no-fit", help="Fit no model, and give only the scores that need none.")] = False,
+    states: Annotated[
+        int | None, Option(metavar="N", help="WCST: the model's hidden states, 4 by default. Only 3 or 4 get names.")
+    ] = None,
+    lag: Annotated[int | None, Option(metavar="N", help="WCST: the model's trials of history, 1 by default.")] = None,
     restarts: Annotated[
         int, Option(metavar="N", help="Fit as the paper did: each alone, the best of N random starts.")
     ] = 0,
-    prior: Annotated[tuple[float, float], Option(metavar="MEAN SD", help="WPT: the prior of both logits.")] = (
-        -1.5,
-        1.5,
-    ),
+    prior: Annotated[
+        tuple[float, float] | None,
+        Option(metavar="MEAN SD", help="WPT: both logits' prior, -1.5 1.5 by default."),
+    ] = None,
     elemental: Annotated[bool, Option("--elemental", help="WPT: add the elemental model.")] = False,
     separate: Annotated[
         bool, Option("--separate", help="WPT: the variant in which learning and noise separate.")
@@ -61,28 +67,29 @@ def analyze(
 ) -> None:
     """Score, fit the models, and write tables, figures and a report."""
     from ruleshift.analysis import analyze
-    from ruleshift.analysis.dlr import Prior
 
-    _print_analysis(
-        analyze(
-            paths,
-            out,
-            models=models,
-            criterion=criterion,
-            group=group,
-            grid=grid,
-            pilots=pilots,
-            same_people=same_people,
-            restarts=restarts,
-            prior=Prior(*prior),
-            elemental=elemental,
-            separate=separate,
-            seed=seed,
-            jobs=jobs,
-            cluster=cluster,
-            progress=progress,
-        )
+    analysis = analyze(
+        paths,
+        out,
+        models=models,
+        criterion=criterion,
+        group=group,
+        grid=grid,
+        pilots=pilots,
+        same_people=same_people,
+        fit=not no_fit,
+        states=states,
+        lag=lag,
+        restarts=restarts,
+        prior=_weather_prior(*prior) if prior else None,
+        elemental=elemental,
+        separate=separate,
+        seed=seed,
+        jobs=jobs,
+        cluster=cluster,
+        progress=progress,
     )
+    _print_analysis(analysis)
 
 
 def cross_validate(
@@ -118,7 +125,14 @@ def cross_validate(
     for note in grid.notes:
         warn(f"note: {note}")
     shown = grid.summary[["group", "lag", "states", "train_loglik", "test_loglik"]]
-    print(shown.to_string(index=False, float_format="{:.5f}".format), out / "cross_validation.csv", sep="\n")
+    print(shown.to_string(index=False, float_format="{:.5f}".format))
+    print(out / "cross_validation.csv")
+
+
+def _weather_prior(mean: float, sd: float) -> "Prior":
+    from ruleshift.analysis.dlr import Prior
+
+    return Prior(mean, sd)
 
 
 def _print_analysis(analysis: "Analysis") -> None:

@@ -5,7 +5,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
-from ruleshift.analysis.pipeline import Analysis, analyze
+from ruleshift.analysis.api import Analysis, analyze
 from ruleshift.core.progress import Progress, silent
 from ruleshift.experiments import init_study, simulate
 from ruleshift.participants.outputs import check_place, filling

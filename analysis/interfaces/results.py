@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from html import escape
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -11,42 +11,21 @@ import pandas as pd
 from ruleshift.analysis.interfaces.measure import Cell, Measure
 from ruleshift.analysis.stats.differences import Differences
 from ruleshift.analysis.stats.groups import group_labels, ungrouped
+from ruleshift.core.arrays import Floats
 from ruleshift.core.errors import RuleshiftError
 from ruleshift.core.wording import count, listing
 
 VALUE_COLUMNS = ["value", "low", "high"]
 _ROWS_IN_A_NOTEBOOK = 12
+_Index = dict[tuple[Any, ...], dict[int, int]]
+"""For each combination of levels in a table, the row of each condition, by the condition's place."""
 
 
-class Tables:
-    def table(self, analysis: Callable[[Any], pd.DataFrame]) -> pd.DataFrame:
-        """Return the table of an analysis, which is computed once however many tests and figures use it.
-
-        Parameters
-        ----------
-        analysis : callable
-            A function of these results.
-
-        Returns
-        -------
-        pandas.DataFrame
-            What the function returns.
-        """
-        if analysis not in self._tables:
-            self._tables[analysis] = analysis(self)
-        return self._tables[analysis]
-
-    @cached_property
-    def _tables(self) -> dict[Callable[[Any], pd.DataFrame], pd.DataFrame]:
-        return {}
-
-
-class Results(Tables):
+class Results:
     """One task's trials, ready to be measured. A task with models keeps its fits in a subclass.
 
-    A subclass that is a dataclass passes ``repr=False``, and has the four parameters as fields or class attributes.
-    One with several conditions for a participant sets ``condition_keys`` and ``within``, and overrides
-    ``conditions``.
+    A subclass with several conditions for a participant sets ``condition_keys`` and ``within``, and overrides
+    ``conditions`` and ``counted_values``.
 
     Parameters
     ----------
@@ -75,6 +54,9 @@ class Results(Tables):
         self.trials = trials
         self.seed = seed
         self.reading_notes = reading_notes
+        self._tables: dict[Callable[[Any], pd.DataFrame], pd.DataFrame] = {}
+        self._computed: dict[str, _Computed] = {}
+        self._indexes: dict[tuple[Any, ...], _Index] = {}
 
     @cached_property
     def conditions(self) -> pd.DataFrame:
@@ -99,6 +81,23 @@ class Results(Tables):
         groups = self.conditions.groupby("participant")["group"].first()
         return Differences(sessions.assign(group=sessions["participant"].map(groups)))
 
+    def table(self, analysis: Callable[[Any], pd.DataFrame]) -> pd.DataFrame:
+        """Return the table of an analysis, which is computed once however many tests and figures use it.
+
+        Parameters
+        ----------
+        analysis : callable
+            A function of these results.
+
+        Returns
+        -------
+        pandas.DataFrame
+            What the function returns.
+        """
+        if analysis not in self._tables:
+            self._tables[analysis] = analysis(self)
+        return self._tables[analysis]
+
     def values(self, measure: Measure) -> pd.DataFrame:
         """Return a measure's values.
 
@@ -113,16 +112,32 @@ class Results(Tables):
             The rows and columns of ``conditions``, and ``value``, ``low`` and ``high``. The value is NaN where
             there is none, and so are the ends of its 95% interval.
         """
-        known, values = self._values.get(measure.id, (None, None))
-        if known is measure:
-            return values
-        if isinstance(measure.score, Cell):
-            numbers = self._read(measure.score)
-        else:
-            numbers = self._compute(measure.id, measure.score)
-        values = pd.concat([self.conditions, pd.DataFrame(numbers, self.conditions.index, VALUE_COLUMNS)], axis=1)
-        self._values[measure.id] = (measure, values)
-        return values
+        numbers = pd.DataFrame(self._numbers(measure), self.conditions.index, VALUE_COLUMNS)
+        return pd.concat([self.conditions, numbers], axis=1)
+
+    def measure_table(self, measures: Sequence[Measure]) -> pd.DataFrame:
+        """Return the values of several measures as one long table.
+
+        Parameters
+        ----------
+        measures : sequence of Measure
+            The measures.
+
+        Returns
+        -------
+        pandas.DataFrame
+            A row for each condition and measure, with the columns of ``conditions``, and ``measure`` (the ID),
+            ``value``, ``unit``, ``low`` and ``high``.
+        """
+        numbers = np.empty((len(self.conditions), len(measures), len(VALUE_COLUMNS)))
+        for index, measure in enumerate(measures):
+            numbers[:, index] = self._numbers(measure)
+        value, low, high = numbers.reshape(-1, len(VALUE_COLUMNS)).T
+        ids = [measure.id for measure in measures] * len(self.conditions)
+        units = [measure.unit for measure in measures] * len(self.conditions)
+        rows = np.repeat(np.arange(len(self.conditions)), len(measures))
+        table = self.conditions.iloc[rows].reset_index(drop=True)
+        return table.assign(measure=ids, value=value, unit=units, low=low, high=high)
 
     def counted_values(self, measure: Measure) -> pd.DataFrame:
         """Return the values that tests and figures use: one for each participant at each level of ``within``.
@@ -157,37 +172,61 @@ class Results(Tables):
         """The table that a notebook shows."""
         return self.conditions
 
-    @cached_property
-    def _values(self) -> dict[str, tuple[Measure, pd.DataFrame]]:
-        return {}
+    def _numbers(self, measure: Measure) -> Floats:
+        """The value and the ends of its interval, with a row for each condition."""
+        if isinstance(measure.score, Cell):
+            return self._read(measure.score)
+        known = self._computed.get(measure.id)
+        if known is None or known.score is not measure.score:
+            known = _Computed(measure.score, self._compute(measure.id, measure.score))
+            self._computed[measure.id] = known
+        return known.numbers
 
     @cached_property
     def _place_of_condition(self) -> dict[tuple[Any, ...], int]:
         keys = self.conditions[list(self.condition_keys)].itertuples(index=False, name=None)
         return {key: place for place, key in enumerate(keys)}
 
-    def _no_values(self) -> Any:
+    def _no_values(self) -> Floats:
         return np.full((len(self.conditions), len(VALUE_COLUMNS)), np.nan)
 
-    def _read(self, cell: Cell) -> Any:
+    def _read(self, cell: Cell) -> Floats:
         """The value and its interval for each condition, from the table of an analysis."""
         numbers = self._no_values()
         table = self.table(cell.analysis)
         if table.empty:
             return numbers
-        matches = np.ones(len(table), dtype=bool)
-        for column, level in cell.where.items():
-            is_level = table[column].isna() if level is None else table[column] == level
-            matches &= is_level.to_numpy(bool, na_value=False)
-        keys = zip(*(table[key].to_numpy()[matches] for key in self.condition_keys), strict=True)
-        places = [self._place_of_condition[key] for key in keys]
-        if len(set(places)) < len(places):
-            raise ValueError(f"{cell} matches several rows for one participant and condition.")
+        row_of_place = self._rows_of(cell)
+        places = list(row_of_place.keys())
+        rows = list(row_of_place.values())
         for index, column in enumerate([cell.column, *(cell.interval or ())]):
-            numbers[places, index] = table[column].to_numpy(float, na_value=np.nan)[matches]
+            numbers[places, index] = table[column].to_numpy(float, na_value=np.nan)[rows]
         return numbers
 
-    def _compute(self, measure_id: str, score: Callable[[pd.DataFrame], float]) -> Any:
+    def _rows_of(self, cell: Cell) -> dict[int, int]:
+        """The cell's row in its table, for the place of each condition that has one.
+
+        Hundreds of measures read the same few tables, so each table is gone through once, for all its levels.
+        """
+        key = (cell.analysis, *cell.where)
+        if key not in self._indexes:
+            self._indexes[key] = self._index(self.table(cell.analysis), list(cell.where))
+        return self._indexes[key].get(tuple(cell.where.values()), {})
+
+    def _index(self, table: pd.DataFrame, level_columns: list[str]) -> _Index:
+        conditions = table[list(self.condition_keys)].to_numpy(object).tolist()
+        levels = table[level_columns].to_numpy(object, copy=True)
+        levels[pd.isna(levels)] = None
+        index: _Index = {}
+        for row, (condition, level) in enumerate(zip(conditions, levels.tolist(), strict=True)):
+            row_of_place = index.setdefault(tuple(level), {})
+            place = self._place_of_condition[tuple(condition)]
+            if place in row_of_place:
+                raise ValueError(f"A measure's table has several rows for {condition} at the levels {level}.")
+            row_of_place[place] = row
+        return index
+
+    def _compute(self, measure_id: str, score: Callable[[pd.DataFrame], float]) -> Floats:
         """The value for each condition, from a function of its trials. It has no interval."""
         numbers = self._no_values()
         for key, trials in self.trials.groupby(list(self.condition_keys), sort=False, observed=True):
@@ -198,6 +237,11 @@ class Results(Tables):
                 raise RuleshiftError(f"The measure {measure_id} failed for {whom}: {error!r}") from error
             numbers[self._place_of_condition[key], 0] = _as_number(result, f"The measure {measure_id}", whom)
         return numbers
+
+
+class _Computed(NamedTuple):
+    score: Callable[[pd.DataFrame], float]
+    numbers: Floats
 
 
 def _as_number(result: object, subject: str, whom: str) -> float:

@@ -107,30 +107,13 @@ class TaskAnalysis:
         """
         return False
 
-    def input_files(self, options: Options) -> list[Path]:
-        """List the files that the options name, which the analysis must not overwrite.
+    def output_files(self, options: Options) -> list[str]:
+        """List the files that `save` can write beside the report, so that one in their way is refused at once.
 
         Parameters
         ----------
         options : Options
             The options of the analysis.
-
-        Returns
-        -------
-        list of pathlib.Path
-            Resolved paths.
-        """
-        return []
-
-    def output_files(self, options: Options, out: Path) -> list[str]:
-        """List the files that `save` will write beside the report.
-
-        Parameters
-        ----------
-        options : Options
-            The options of the analysis.
-        out : pathlib.Path
-            The folder in which the report will be.
 
         Returns
         -------
@@ -139,17 +122,19 @@ class TaskAnalysis:
         """
         return []
 
-    def save(self, results: Any, folder: Path, files: Sequence[str]) -> list[str]:
+    def save(self, results: Any, options: Options, folder: Path, files: Sequence[str]) -> list[str]:
         """Write the task's files that are neither tables nor figures, such as its fitted models.
 
         Parameters
         ----------
         results : Results
             What `results` returned.
+        options : Options
+            The options of the analysis.
         folder : pathlib.Path
             Where to write them.
         files : sequence of str
-            What `output_files` returned.
+            The files to write: those of `output_files` that are not also an input of the analysis.
 
         Returns
         -------

@@ -22,12 +22,8 @@ from ruleshift.analysis.wcst.stages import (
 )
 from ruleshift.analysis.wcst.wsls import wsls_recovery
 
-ANALYSES: tuple[Analysis, ...] = (
-    learning_speed,
-    learning_distribution,
-    standard_scores,
-    response_times,
-    side_bias,
+_SCORES = (learning_speed, learning_distribution, standard_scores, response_times, side_bias)
+_FROM_THE_MODEL = (
     chosen_card,
     state_confidence,
     choice_by_state,
@@ -45,6 +41,8 @@ ANALYSES: tuple[Analysis, ...] = (
     after_switch,
     continued_exploration,
     wsls_recovery,
-    group_comparisons,
-    within_group_tests,
 )
+_TESTS = (group_comparisons, within_group_tests)
+
+ANALYSES: tuple[Analysis, ...] = (*_SCORES, *_FROM_THE_MODEL, *_TESTS)
+ANALYSES_WITHOUT_MODELS: tuple[Analysis, ...] = (*_SCORES, *_TESTS)

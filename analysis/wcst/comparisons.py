@@ -1,86 +1,98 @@
-"""The tests: between groups, and within each group against a stated value."""
-
-from collections.abc import Iterator
-from itertools import combinations
-from typing import Any
+"""The tables of tests: between groups, and within each group against zero."""
 
 import pandas as pd
-from scipy.stats import false_discovery_control
 
-from ruleshift.analysis.stats.bootstrap import Comparison, bootstrap_t
-from ruleshift.analysis.wcst import choices, exploring, moves, scores
+from ruleshift.analysis.stats.comparisons import against_zero, between_groups
 from ruleshift.analysis.wcst.categories import in_words
-from ruleshift.analysis.wcst.figures.catalog import PLATES
+from ruleshift.analysis.wcst.measures.listing import measures_of, tested_against_zero
 from ruleshift.analysis.wcst.results import WcstResults
-from ruleshift.core.seeds import random_stream
 
-MAX_GROUPS = 8  # every pair is tested
+# Labs' scripts filter on the wording in the column `measure`, so it is fixed here and does not follow the measures'
+# names. Each is listed by the first part of the measure's ID, and the ID's further parts fill the braces.
+_BETWEEN_GROUPS_WORDING = {
+    "trials_to_criterion": "Trials to criterion",
+    "trials_to_human_criterion": "Under the human criterion",
+    "rules_completed_per_100": "Rules completed",
+    "perseverative_errors_per_100": "Perseverative errors",
+    "non_perseverative_errors_per_100": "Non-perseverative errors",
+    "failures_to_maintain_set_per_100": "Failures to maintain set",
+    "missed_trials_per_100": "Missed trials",
+    "shift_cost": "Shift cost",
+    "p_chosen": "Chosen, by the model, {0}",
+    "p_avoid_beside_explored": "Avoid beside explored",
+    "p_preferred_moves": "Preferred feature moves, {0}",
+    "p_chosen_moves_too": "Chosen feature moves too, {0}",
+    "preferred_choice_change": "Change in choosing it, {0}",
+    "features_per_block": "Features explored a block",
+    "exploration_run_length": "Exploration runs",
+    "features_at_once": "Features explored at once",
+    "share_exploring": "Trials with exploration",
+    "random_choices": "Random choices",
+    "category_length": "Mean length, {0}",
+    "category_length_variance": "Variance of length, {0}",
+    "reward_rate": "Reward rate, {0}",
+    "p_rule_chosen_in_exploitation": "Rule chosen in exploitation",
+    "p_persists_after_error": "Old rule persists after an error",
+    "non_rule_run_length": "Non-rule runs",
+    "p_continues": "Non-rule feature stays, {1}",
+}
+_WITHIN_GROUPS_WORDING = {
+    "shift_cost": "Shift cost",
+    "p_chosen_card_above_chance": "Chosen card less chance, given {0}, percentile {1}",
+    "preferred_choice_change": "Change in choosing an unchosen preferred feature, {0}",
+    "p_continues_difference": "Non-rule feature stays, rule-favored less non-rule, {0}",
+}
 
 
 def group_comparisons(results: WcstResults) -> pd.DataFrame:
-    """For each measure and pair of groups: the means, and the bootstrap t test of `group` less `other`.
+    """Compare each pair of groups on each tested measure, by the bootstrap t test.
 
-    `p_fdr` is corrected over the whole table (Benjamini-Hochberg). A test that the data cannot carry has no row.
-    Where the sessions behind a test differ, `sessions_differ_in` says in what.
+    Parameters
+    ----------
+    results : WcstResults
+        From `analyze_wcst`. Without a fit, only the scores that need no model are tested.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A row for each test that the data can carry, with these columns:
+
+        - ``measure``, in words, and last of all ``measure_id``, as in measures.csv.
+        - ``group`` and ``other``, their sizes ``n`` and ``n_other``, and their ``mean`` and ``mean_other``.
+        - ``difference``, which is ``mean`` minus ``mean_other``, with its 95% interval from ``low`` to ``high``.
+        - ``hedges_g``, with its 95% interval from ``g_low`` to ``g_high``.
+        - ``t``, ``p``, and ``p_fdr``, which is corrected over the whole table (Benjamini-Hochberg).
+        - ``sessions_differ_in``, only if the sessions behind some test differ in their settings.
     """
-    groups = [group for group in results.groups if group not in results.ungrouped]
-    rows = []
-    for measure, values in _compared(results) if 1 < len(groups) <= MAX_GROUPS else ():
-        for pair in combinations([group for group in groups if group in values], 2):
-            first, second = (values[group] for group in pair)
-            if test := bootstrap_t(first, second, random_stream(results.seed, measure, *pair)):
-                rows.append([measure, *pair, len(first), len(second), first.mean(), second.mean(), *test])
-    tests = _corrected(rows, ["measure", "group", "other", "n", "n_other", "mean", "mean_other"])
-    return results.differences.beside(tests, zip(tests["group"], tests["other"], strict=True))
+    tests = between_groups(results, measures_of(results))
+    return _reworded(tests, _BETWEEN_GROUPS_WORDING)
 
 
 def within_group_tests(results: WcstResults) -> pd.DataFrame:
-    """Bootstrap t tests of whether a group's mean differs from 0, corrected like `group_comparisons`.
+    """Test whether each group's mean of a difference is 0, by the bootstrap t test.
 
-    They cover shift cost, the chosen card against chance (Fig. 2c), indirect effects (Fig. 3d), and continued
-    exploration in rule-favored less non-rule exploration (Fig. 7e and f).
+    The differences are the shift cost, the chosen card against chance (Fig. 2c), the indirect effects (Fig. 3d), and
+    continued exploration in rule-favored minus non-rule exploration (Fig. 7e and f).
+
+    Parameters
+    ----------
+    results : WcstResults
+        From `analyze_wcst`. Without a fit, only the shift cost is tested.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A row for each test that the data can carry. The columns are those of `group_comparisons`, without ``other``,
+        ``n_other``, ``mean`` and ``mean_other``. ``difference`` is the group's mean.
     """
-    rows = []
-    for measure, table in _differences(results):
-        for group, values in table.dropna().groupby("group", sort=False)["value"]:
-            if test := bootstrap_t(values, None, random_stream(results.seed, measure, group)):
-                rows.append([measure, group, len(values), *test])
-    return results.differences.beside(_corrected(rows, ["measure", "group", "n"]))
+    tests = against_zero(results, tested_against_zero(results))
+    return _reworded(tests, _WITHIN_GROUPS_WORDING)
 
 
-def against_chance(given: str, percentile: float) -> str:
-    """The name of one test of Fig. 2c."""
-    return f"Chosen card less chance, given {given}, percentile {percentile:g}"
-
-
-def _compared(results: WcstResults) -> Iterator[tuple[str, dict[str, Any]]]:
-    for panel in (panel for plate in PLATES.values() for panel in plate.panels if panel.kind == "compared"):
-        if len(table := panel.rows(results)):
-            for levels, own in table.groupby(list(panel.by), sort=False) if panel.by else [((), table)]:
-                name = ", ".join([panel.title, *map(in_words, levels)])
-                yield name, dict(iter(own.groupby("group")[panel.column]))
-
-
-def _differences(results: WcstResults) -> Iterator[tuple[str, pd.DataFrame]]:
-    def pick(table: pd.DataFrame, values: pd.Series) -> pd.DataFrame:
-        return pd.DataFrame({"group": table["group"], "value": values})
-
-    speed = results.table(scores.learning_speed)
-    yield "Shift cost", pick(speed, speed["shift_cost"])
-    if len(cards := results.table(choices.chosen_card)):
-        for (given, percentile), own in cards.groupby(["given", "percentile"]):
-            yield against_chance(given, percentile), pick(own, own["p_chosen"] - own["chance"])
-    if len(effects := results.table(moves.indirect_effects)):
-        for history, own in effects.groupby("history"):
-            yield f"Change in choosing an unchosen preferred feature, {history}", pick(own, own["choice_change"])
-        for history, own in results.table(exploring.continued_exploration).groupby("history", sort=False):
-            favored, other = (own[own["category"] == name].set_index("participant") for name in exploring.SEARCHING)
-            yield (
-                f"Non-rule feature stays, rule-favored less non-rule, {history}",
-                pick(favored, favored["joint"] - other["joint"]),
-            )
-
-
-def _corrected(rows: list[list[Any]], columns: list[str]) -> pd.DataFrame:
-    table = pd.DataFrame(rows, columns=[*columns, *Comparison._fields])
-    return table.assign(p_fdr=false_discovery_control(table["p"]) if rows else [])
+def _reworded(tests: pd.DataFrame, wording: dict[str, str]) -> pd.DataFrame:
+    """The tests with the fixed wording in `measure`. A measure that has none keeps its name."""
+    labels = []
+    for measure_id, name in zip(tests["measure_id"], tests["measure"], strict=True):
+        statistic, *levels = measure_id.split(".")
+        labels.append(wording[statistic].format(*map(in_words, levels)) if statistic in wording else name)
+    return tests.assign(measure=pd.Series(labels, tests.index, dtype=object))

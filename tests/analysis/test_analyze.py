@@ -104,7 +104,7 @@ def test_an_earlier_analysis_leaves_no_stale_tables_and_the_users_files_stay(sim
 
 def test_the_grid_joins_the_report_on_request(simulated, tmp_path, monkeypatch):
     small = partial(cross_validate, states="1-3", lags=1, folds=2, restarts=1)
-    monkeypatch.setattr("ruleshift.analysis.pipeline.cross_validate", small)
+    monkeypatch.setattr("ruleshift.analysis.wcst.report.sections.cross_validate", small)
     page = analyze(simulated("wcst-human", "wsls"), tmp_path, grid=True).report.read_text("utf-8")
     assert "2-fold cross-validation" in page
     assert set(table(tmp_path, "wcst_wsls_cross_validation")["participant"]) == {"WSLS agent"}

@@ -1,284 +1,305 @@
-"""Which numbers are drawn and compared, figure by figure. Fig. numbers are those of Goudar et al."""
+"""Which measures and curves are drawn, figure by figure. Fig. numbers are those of Goudar et al.
+
+Nothing here decides what is tested: that is declared with the measures.
+"""
 
 from collections.abc import Mapping
-from typing import Literal, NamedTuple
+from fnmatch import fnmatchcase
+from typing import NamedTuple
 
 import pandas as pd
 
-from ruleshift.analysis.iohmm import NAMES
-from ruleshift.analysis.wcst import choices, exploring, moves, scores, stages
+from ruleshift.analysis.interfaces.measure import Cell
+from ruleshift.analysis.iohmm.model import NAMES
+from ruleshift.analysis.wcst import choices, exploring, scores, stages
 from ruleshift.analysis.wcst.categories import CATEGORIES, in_words
+from ruleshift.analysis.wcst.measures.listing import measures_of
 from ruleshift.analysis.wcst.results import Analysis, WcstResults
 
 
-class Panel(NamedTuple):
-    """One `column` of an analysis, over the columns `by`, in the rows that match `where`."""
+class Points(NamedTuple):
+    """A panel with a point for each participant, on one measure or on several side by side."""
 
-    analysis: Analysis
-    column: str
+    ids: str
+    """The measures' IDs with spaces between them. A * stands for any text."""
     title: str
-    unit: str
+    y_label: str
     by: tuple[str, ...] = ()
-    where: Mapping[str, tuple[object, ...]] = {}
-    kind: Literal["compared", "points", "curve", "cumulative"] = "compared"
-    """The first two have a point for each participant, and the first a test between groups."""
-    across: str = ""
-    """The label of a curve's axis."""
-    level: float | None = None
-    """Of a line to read the values against."""
+    """The columns whose levels tell several measures apart along the axis."""
+    line: float | None = None
+    """A value to read the points against."""
 
     def rows(self, results: WcstResults) -> pd.DataFrame:
+        """A row for each point, with its `participant`, `group`, `value`, and its levels in the columns `by`."""
+        patterns = self.ids.split()
+        parts = []
+        for measure in measures_of(results):
+            if any(fnmatchcase(measure.id, pattern) for pattern in patterns):
+                where = measure.score.where if isinstance(measure.score, Cell) else {}
+                levels = {column: where[column] for column in self.by}
+                parts.append(results.counted_values(measure).assign(**levels))
+        return pd.concat(parts, ignore_index=True) if parts else pd.DataFrame()
+
+
+class Curves(NamedTuple):
+    """A panel with a curve for each group: the column `y` of an analysis over its column `x`."""
+
+    analysis: Analysis
+    x: str
+    y: str
+    title: str
+    x_label: str
+    y_label: str
+    where: Mapping[str, str] = {}
+    """The value that other columns have in the panel's rows."""
+    cumulative: bool = False
+
+    def rows(self, results: WcstResults) -> pd.DataFrame:
+        """The rows of the analysis that are drawn."""
+        if not results.has_models and self.analysis not in _NEED_NO_MODEL:
+            return pd.DataFrame()
         table = results.table(self.analysis)
         if table.empty:
             return table
-        for column, values in self.where.items():
-            table = table[table[column].isin(values)]
-        if self.by:  # each level's rows together, in the analysis's order, whoever lacks a value
-            table = table.iloc[table.groupby(list(self.by), sort=False).ngroup().fillna(-1).argsort(kind="stable")]
-        return table.dropna(subset=[self.column, *self.by])
+        for column, level in self.where.items():
+            table = table[table[column] == level]
+        return table.dropna(subset=[self.x, self.y])
 
 
-class Plate(NamedTuple):
+Panel = Points | Curves
+
+
+class Layout(NamedTuple):
+    """One figure: its panels, and the number of columns in which they stand."""
+
     name: str
     caption: str
     columns: int
     panels: list[Panel]
 
 
-def _curve(analysis: Analysis, column: str, title: str, unit: str, by: str, across: str, **where: object) -> Panel:
-    return Panel(analysis, column, title, unit, (by,), {key: (value,) for key, value in where.items()}, "curve", across)
+def _distribution(analysis: Analysis, x: str, title: str, x_label: str, **where: str) -> Curves:
+    return Curves(analysis, x, "share", title, x_label, CUMULATIVE_SHARE, where, cumulative=True)
 
 
-def _spread(analysis: Analysis, title: str, by: str, across: str, **where: object) -> Panel:
-    return _curve(analysis, "share", title, "Cumulative share", by, across, **where)._replace(kind="cumulative")
+def _exploration_distribution(measure: str, title: str, x_label: str) -> Curves:
+    return _distribution(exploring.exploration_distributions, "value", title, x_label, measure=measure)
 
 
-_TRIALS, _RATE, _P, _SHARE = "Trials", "Per 100 trials", "Probability", "Share"
-_BLOCK, _SWITCH = "Percentile of block", "Trial of the new rule"
-_SPREADS = exploring.exploration_distributions
-_FAVORED = exploring.SEARCHING[:1]
+def _chosen_card(given: str, title: str) -> Curves:
+    return Curves(choices.chosen_card, "percentile", "p_chosen", title, _IN_BLOCK, PROBABILITY, {"given": given})
+
+
+def _confidence(state: str) -> Curves:
+    return Curves(
+        choices.state_confidence,
+        "posterior",
+        "cumulative_share",
+        state.capitalize(),
+        "Posterior probability",
+        CUMULATIVE_SHARE,
+        {"state": state},
+    )
+
+
+def _course(category: str) -> Curves:
+    title = in_words(category).capitalize()
+    return Curves(
+        stages.category_course, "percentile", "share", title, _IN_BLOCK, SHARE_OF_BLOCKS, {"category": category}
+    )
+
+
+PROBABILITY = "Probability"
+CUMULATIVE_SHARE = "Cumulative share"
+SHARE_OF_BLOCKS = "Share of blocks"
+_TRIALS = "Trials"
+_RATE = "Per 100 trials"
+_SHARE = "Share"
+_IN_BLOCK = "Percentile of block"
+_AFTER_SWITCH = "Trial of the new rule"
+_NEED_NO_MODEL = (scores.learning_distribution, scores.response_times)
+_STATE = ("state",)
+_HISTORY = ("history",)
+_CATEGORY = ("category",)
+_RULE_FAVORED = "p_continues.rule_favored_exploration"
 
 LEARNING = [
-    Plate(
+    Layout(
         "learning_speed",
-        "Trials to criterion (Fig. 1b), and rescored at the first trial that meets the human criterion (Supp. Fig. 1).",
+        "Trials to criterion (Fig. 1b), their distribution over blocks, and the same score when each block is ended "
+        "at the first trial that meets the human criterion (Supp. Fig. 1).",
         3,
         [
-            Panel(scores.learning_speed, "trials_to_criterion", "Trials to criterion", _TRIALS),
-            _spread(scores.learning_distribution, "Over blocks", "trials_to_criterion", "Trials to criterion"),
-            Panel(scores.learning_speed, "under_human_criterion", "Under the human criterion", _TRIALS),
+            Points("trials_to_criterion", "Trials to criterion", _TRIALS),
+            _distribution(scores.learning_distribution, "trials_to_criterion", "Distribution", "Trials to criterion"),
+            Points("trials_to_human_criterion", "Under the human criterion", _TRIALS),
         ],
     ),
-    Plate(
+    Layout(
         "standard_scores",
-        "The classic scores. Shift cost is trials to criterion after extradimensional shifts, less those after "
+        "The classic scores. Shift cost is trials to criterion after extradimensional shifts, minus those after "
         "intradimensional ones.",
         3,
         [
-            Panel(scores.standard_scores, "rules_completed_per_100", "Rules completed", _RATE),
-            Panel(scores.standard_scores, "perseverative_errors_per_100", "Perseverative errors", _RATE),
-            Panel(scores.standard_scores, "non_perseverative_errors_per_100", "Non-perseverative errors", _RATE),
-            Panel(scores.standard_scores, "failures_to_maintain_set_per_100", "Failures to maintain set", _RATE),
-            Panel(scores.standard_scores, "missed_trials_per_100", "Missed trials", _RATE),
-            Panel(scores.learning_speed, "shift_cost", "Shift cost", _TRIALS, level=0),
+            Points("rules_completed_per_100", "Rules completed", _RATE),
+            Points("perseverative_errors_per_100", "Perseverative errors", _RATE),
+            Points("non_perseverative_errors_per_100", "Non-perseverative errors", _RATE),
+            Points("failures_to_maintain_set_per_100", "Failures to maintain set", _RATE),
+            Points("missed_trials_per_100", "Missed trials", _RATE),
+            Points("shift_cost", "Shift cost", _TRIALS, line=0),
         ],
     ),
-    Plate(
+    Layout(
         "responding",
-        "Median response times around a switch, and each card position's share of choices less an even one. In "
-        "ruleshift's logs, cards 1 to 4 are above, below, left and right.",
+        "Median response times around a rule switch, and each card position's share of choices minus an even share. "
+        "In ruleshift's logs, cards 1 to 4 are above, below, left and right.",
         2,
         [
-            _curve(scores.response_times, "rt_s", "Around a switch", "Response time (s)", "trial", _SWITCH),
-            Panel(scores.side_bias, "bias", "Side bias", "Share of choices", ("card",), kind="points", level=0),
+            Curves(scores.response_times, "trial", "rt_s", "Around a rule switch", _AFTER_SWITCH, "Response time (s)"),
+            Points("side_bias.*", "Side bias", "Share of choices", by=("card",), line=0),
         ],
     ),
-    Plate(
+    Layout(
         "chosen_card",
         "The probability that the object-choice model gives the chosen card, on the trials that it was fitted to "
         "(Fig. 2c). Marks above a curve show where it differs from chance.",
         2,
-        [
-            _curve(choices.chosen_card, "p_chosen", title, _P, "percentile", _BLOCK, given=given)
-            for given, title in (("history", "Predicted from earlier trials"), ("states", "Given the Viterbi states"))
-        ],
+        [_chosen_card("history", "Predicted from earlier trials"), _chosen_card("states", "Given the Viterbi states")],
     ),
 ]
 STATES = [
-    Plate(
+    Layout(
         "state_confidence",
-        "How sure the model is of its Viterbi states (Supp. Fig. 2b). A curve that rises late is sure.",
+        "The distribution of the posterior probability of each Viterbi state (Supp. Fig. 2b). The later a curve "
+        "rises, the more certain the model is of that state.",
         4,
-        [
-            _curve(
-                choices.state_confidence,
-                "cumulative_share",
-                state.capitalize(),
-                "Cumulative share",
-                "posterior",
-                "Posterior probability",
-                state=state,
-            )
-            for state in NAMES
-        ],
+        [_confidence(state) for state in NAMES],
     ),
-    Plate(
+    Layout(
         "choice_by_state",
-        "The probability of choosing a feature in each state (Fig. 3a), and that an avoided feature has an explored "
-        "one in its dimension (Supp. Fig. 4c).",
+        "Choice probability in each state, from the model and as observed (Fig. 3a). Also the probability that an "
+        "avoided feature has another feature of its dimension under exploration (Supp. Fig. 4c).",
         3,
         [
-            Panel(choices.choice_by_state, "model", "Chosen, by the model", _P, ("state",)),
-            Panel(choices.choice_by_state, "counted", "Chosen, counted", _P, ("state",), kind="points"),
-            Panel(choices.choice_by_state, "beside_explored", "Avoid beside explored", _P),
+            Points("p_chosen.*", "Choice probability, model", PROBABILITY, by=_STATE),
+            Points("p_chosen_counted.*", "Choice probability, observed", PROBABILITY, by=_STATE),
+            Points("p_avoid_beside_explored", "Avoid, with another explored", PROBABILITY),
         ],
     ),
-    Plate(
+    Layout(
         "choice_by_history",
-        "Choice by state and history (Supp. Fig. 4a and b). On the trial before, the feature was chosen (C) or not "
-        "(NC), and the trial rewarded (+) or not (-).",
+        "Choice probability by state and history (Supp. Fig. 4a and b). On the trial before, the feature was chosen "
+        "(C) or not (NC), and the trial was rewarded (+) or not (-).",
         1,
         [
-            Panel(choices.choice_by_history, column, title, _P, ("state", "history"), kind="points")
-            for column, title in (
-                ("model", "Chosen, by the model"),
-                ("counted", "Chosen, counted"),
-                ("p_history", "History, given the state"),
-            )
+            Points("p_chosen_by_history.*", "Choice probability, model", PROBABILITY, by=_STATE + _HISTORY),
+            Points("p_chosen_by_history_counted.*", "Choice probability, observed", PROBABILITY, by=_STATE + _HISTORY),
+            Points("p_history_in_state.*", "Probability of each history in a state", PROBABILITY, by=_STATE + _HISTORY),
         ],
     ),
 ]
 STAGES = [
-    Plate(
+    Layout(
         "indirect_effects",
         "A preferred feature that was not chosen may be promoted to persist after an error (NC-), or demoted after a "
-        "reward (NC+). Shown are how often it is, how often the chosen feature of its dimension then moves the other "
-        "way (Fig. 3c), and how its chance of being chosen changes (Fig. 3d).",
+        "reward (NC+). The panels show how often it is, how often the chosen feature of its dimension then makes the "
+        "opposite transition (Fig. 3c), and how its own choice probability changes (Fig. 3d).",
         3,
         [
-            Panel(moves.indirect_effects, "p_moves", "Preferred feature moves", _P, ("history",)),
-            Panel(moves.indirect_effects, "p_chosen_moves_too", "Chosen feature moves too", _P, ("history",)),
-            Panel(moves.indirect_effects, "choice_change", "Change in choosing it", _P, ("history",), level=0),
+            Points("p_preferred_moves.*", "Promotion or demotion", PROBABILITY, by=_HISTORY),
+            Points("p_chosen_moves_too.*", "Opposite transition", PROBABILITY, by=_HISTORY),
+            Points("preferred_choice_change.*", "Change in choice probability", PROBABILITY, by=_HISTORY, line=0),
         ],
     ),
-    Plate(
+    Layout(
         "exploration",
-        "Exploration (Fig. 4a to e). A random choice is of a card with no explored feature, while some feature is "
-        "explored.",
+        "Exploration (Fig. 4a to e). A run is the trials in a row for which one feature is under exploration. A "
+        "random choice is of a card with no explored feature, while some feature is explored.",
         3,
         [
-            Panel(exploring.exploration, "features_per_block", "Features explored a block", "Features"),
-            Panel(exploring.exploration, "run_length", "Exploration runs", _TRIALS),
-            Panel(exploring.exploration, "features_at_once", "Features explored at once", "Features"),
-            _spread(_SPREADS, "Over blocks", "value", "Features explored", measure="features_per_block"),
-            _spread(_SPREADS, "Over runs", "value", _TRIALS, measure="run_length"),
-            _spread(_SPREADS, "Over trials", "value", "Features explored", measure="features_at_once"),
-            Panel(exploring.exploration, "share_exploring", "Trials with exploration", _SHARE),
-            Panel(exploring.exploration, "random_choices", "Random choices", _SHARE),
+            Points("features_per_block", "Features explored per block", "Features"),
+            Points("exploration_run_length", "Exploration run length", _TRIALS),
+            Points("features_at_once", "Features explored at once", "Features"),
+            _exploration_distribution("features_per_block", "Distribution over blocks", "Features explored"),
+            _exploration_distribution("run_length", "Distribution over runs", _TRIALS),
+            _exploration_distribution("features_at_once", "Distribution over trials", "Features explored"),
+            Points("share_exploring", "Trials with exploration", _SHARE),
+            Points("random_choices", "Random choices", _SHARE),
         ],
     ),
-    Plate(
+    Layout(
         "category_course",
         "The six categories over the course of a block (Fig. 5b).",
         3,
-        [
-            _curve(
-                stages.category_course,
-                "share",
-                in_words(name).capitalize(),
-                "Share of blocks",
-                "percentile",
-                _BLOCK,
-                category=name,
-            )
-            for name in CATEGORIES
-        ],
+        [_course(category) for category in CATEGORIES],
     ),
-    Plate(
+    Layout(
         "category_statistics",
-        "Each category's trials a block and reward rate (Fig. 5c), and its share of the mean and variance of block "
-        "length (Supp. Fig. 7).",
+        "Each category's trials per block and its reward rate (Fig. 5c), and its share of the mean and of the "
+        "variance of block length (Supp. Fig. 7).",
         1,
         [
-            Panel(stages.category_statistics, "mean", "Mean length", _TRIALS, ("category",)),
-            Panel(stages.category_statistics, "variance", "Variance of length", "Trials²", ("category",)),
-            Panel(stages.category_statistics, "reward_rate", "Reward rate", _P, ("category",)),
-            Panel(
-                stages.category_statistics,
-                "share_of_mean",
-                "Share of mean block length",
-                _SHARE,
-                ("category",),
-                kind="points",
-            ),
-            Panel(
-                stages.category_statistics,
-                "share_of_variance",
-                "Share of its variance",
-                _SHARE,
-                ("category",),
-                kind="points",
-            ),
+            Points("category_length.*", "Mean length", _TRIALS, by=_CATEGORY),
+            Points("category_length_variance.*", "Variance of length", "Trials²", by=_CATEGORY),
+            Points("reward_rate.*", "Reward rate", PROBABILITY, by=_CATEGORY),
+            Points("share_of_block_length.*", "Share of the mean block length", _SHARE, by=_CATEGORY),
+            Points("share_of_block_variance.*", "Share of the variance of block length", _SHARE, by=_CATEGORY),
         ],
     ),
-    Plate(
+    Layout(
         "exploitation",
         "Rule exploitation (Fig. 6a to c). Simulated agents take over where it begins, and choose the rule with the "
         "participant's probability until the criterion is met.",
         2,
         [
-            Panel(stages.exploitation, "length", "Exploitation a block", _TRIALS, kind="points"),
-            Panel(stages.exploitation, "p_rule_chosen", "Rule chosen in exploitation", _P),
-            *(
-                _spread(stages.exploitation_lengths, kind.capitalize(), "length", "Trials of exploitation", kind=kind)
-                for kind in ("observed", "simulated")
+            Points("category_length.rule_exploitation", "Exploitation per block", _TRIALS),
+            Points("p_rule_chosen_in_exploitation", "Choice probability of the rule", PROBABILITY),
+            _distribution(stages.exploitation_lengths, "length", "Observed", "Trials of exploitation", kind="observed"),
+            _distribution(
+                stages.exploitation_lengths, "length", "Simulated", "Trials of exploitation", kind="simulated"
             ),
         ],
     ),
-    Plate(
+    Layout(
         "perseveration",
         "Perseveration on the old rule (Fig. 6d to f).",
         2,
         [
-            Panel(stages.perseveration, "length", "Perseveration a block", _TRIALS, kind="points"),
-            Panel(stages.perseveration, "p_persists_after_error", "Old rule persists after an error", _P),
-            _curve(stages.after_switch, "p_chosen", "Old rule is chosen", _P, "trial", _SWITCH),
-            _curve(stages.after_switch, "p_persist", "Old rule is in persist", _P, "trial", _SWITCH),
+            Points("category_length.perseveration", "Perseveration per block", _TRIALS),
+            Points("p_persists_after_error", "Old rule persists after an error", PROBABILITY),
+            Curves(stages.after_switch, "trial", "p_chosen", "Old rule is chosen", _AFTER_SWITCH, PROBABILITY),
+            Curves(stages.after_switch, "trial", "p_persist", "Old rule is in persist", _AFTER_SWITCH, PROBABILITY),
         ],
     ),
-    Plate(
+    Layout(
         "rule_favored",
-        "Rule-favored exploration (Fig. 7a to d): its length, runs of one non-rule feature within it, and whether "
-        "such a feature is still explored on the next trial, overall and after evidence against it (C-, NC+).",
+        "Rule-favored exploration (Fig. 7a to d): its length, the length of the runs in which one non-rule feature "
+        "is explored within it, and whether such a feature is still explored on the next trial, overall and after "
+        "evidence against it (NC+, C-).",
         3,
         [
-            Panel(exploring.exploration, "rule_favored_length", "Rule-favored, a block", _TRIALS, kind="points"),
-            Panel(exploring.exploration, "non_rule_run_length", "Non-rule runs", _TRIALS),
-            Panel(
-                exploring.continued_exploration,
-                "p_continues",
-                "Non-rule feature stays",
-                _P,
-                ("history",),
-                {"category": _FAVORED, "history": ("all", "NC+", "C-")},
+            Points("category_length.rule_favored_exploration", "Length per block", _TRIALS),
+            Points("non_rule_run_length", "Non-rule run length", _TRIALS),
+            Points(
+                f"{_RULE_FAVORED}.all {_RULE_FAVORED}.NC+ {_RULE_FAVORED}.C-",
+                "Continued exploration",
+                PROBABILITY,
+                by=_HISTORY,
             ),
-            _spread(_SPREADS, "Over blocks", "value", _TRIALS, measure="rule_favored_length"),
-            _spread(_SPREADS, "Over runs", "value", _TRIALS, measure="non_rule_run_length"),
+            _exploration_distribution("rule_favored_length", "Distribution over blocks", _TRIALS),
+            _exploration_distribution("non_rule_run_length", "Distribution over runs", _TRIALS),
         ],
     ),
-    Plate(
+    Layout(
         "continued_exploration",
         "Whether a non-rule feature stays under exploration, in the two categories that have one (Fig. 7e and f, "
         "Supp. Fig. 8). The joint probability is the product of the other two.",
         1,
         [
-            Panel(exploring.continued_exploration, column, title, _P, ("category", "history"), kind="points")
-            for column, title in (
-                ("joint", "Stays, jointly with the history"),
-                ("p_history", "History"),
-                ("p_continues", "Stays, given the history"),
-            )
+            Points("p_continues_joint.*", "Joint probability", PROBABILITY, by=_CATEGORY + _HISTORY),
+            Points("p_history_of_non_rule.*", "Probability of the history", PROBABILITY, by=_CATEGORY + _HISTORY),
+            Points("p_continues.*", "Continued exploration, given the history", PROBABILITY, by=_CATEGORY + _HISTORY),
         ],
     ),
 ]
-PLATES = {plate.name: plate for plate in (*LEARNING, *STATES, *STAGES)}
+PLATES = {layout.name: layout for layout in (*LEARNING, *STATES, *STAGES)}
