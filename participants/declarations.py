@@ -31,7 +31,7 @@ Scores = dict[tuple[str, str], int]
 class Reply(NamedTuple):
     """What a participant typed when asked for the rule, after one run of the weather task.
 
-    Attributes
+    Parameters
     ----------
     log : str
         The name of the session's log, without ``.csv``.

@@ -32,6 +32,11 @@ class Trials:
 
     Parameters
     ----------
+    tables, records, outcomes, notes : optional
+        The attributes below. Each is empty if it is not given.
+
+    Attributes
+    ----------
     tables : dict of str to DataFrame
         Each task's table, by the task's name, for the tasks that have trials.
     records : dict of Path to dict
@@ -41,11 +46,6 @@ class Trials:
         empty for a table without the column ``outcome``.
     notes : list of str
         Sentences that say what was left out, and why.
-
-    Attributes
-    ----------
-    tables, records, outcomes, notes
-        As given.
     """
 
     tables: dict[str, pd.DataFrame] = field(default_factory=dict)

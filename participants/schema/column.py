@@ -10,6 +10,7 @@ import pandas as pd
 
 from ruleshift.core.errors import RuleshiftError
 from ruleshift.participants.storage.parsing import MISSING, convert, flag, number, plain, whole
+from ruleshift.participants.storage.spreadsheets import column_name
 
 Kind = Literal["text", "whole", "number"]
 _PLACEHOLDER = re.compile(r"<\w+>")
@@ -63,7 +64,7 @@ class Column:
     expected: str = field(default="", repr=False)
 
     def __post_init__(self) -> None:
-        if not self.name or self.name != self.name.casefold() or re.search(r"[\s-]", self.name):
+        if not _is_plain_name(self.name):
             raise RuleshiftError(
                 f"A column is named {self.name!r}; expected a name in lower case, without spaces or hyphens."
             )
@@ -122,7 +123,7 @@ class Column:
             return None
         if not self.is_family:
             return self
-        if re.search(r"[\s<-]", name) or name != name.casefold():
+        if not _is_plain_name(name):
             return None
         meaning = self.meaning
         for placeholder, text in zip(_PLACEHOLDER.findall(self.name), match.groups(), strict=True):
@@ -172,6 +173,11 @@ def holds_allowed_values(column: Column, values: pd.Series) -> bool:
     return all(pd.isna(value) or value in allowed for value in set(values.to_numpy().tolist()))
 
 
+def _is_plain_name(name: str) -> bool:
+    """Whether the name is spelt as reading spells every header."""
+    return bool(name) and name == column_name(name)
+
+
 def _is_allowed_values(allowed: object) -> bool:
     if isinstance(allowed, range):
         return len(allowed) > 0
@@ -191,10 +197,16 @@ def _usual_parser(allowed: tuple[str, ...] | range | type) -> tuple[Callable[[st
     if allowed is bool:
         return flag, "0 or 1"
     if allowed is int:
-        return whole(-_LARGEST_WHOLE, _LARGEST_WHOLE), "a whole number"
+        return _any_whole_number, "a whole number, without separators between its digits"
     if allowed is float:
         return number, "a number"
     return str, "some text"
+
+
+def _any_whole_number(text: str) -> int:
+    if re.fullmatch(r"[-+]?[1-9]\d{0,2}[.,]000", text):  # 2,000 could be two or two thousand.
+        raise ValueError(text)
+    return whole(-_LARGEST_WHOLE, _LARGEST_WHOLE)(text)
 
 
 def _word_parser(words: tuple[str, ...]) -> Callable[[str], str]:

@@ -65,7 +65,8 @@ def test_an_error_in_a_workbook_names_its_sheet(tmp_path):
 
 
 def test_a_study_reads_all_of_its_data_folder_and_names_the_tables_outside(tmp_path):
-    run(study := new_study(tmp_path), "p1")
+    study = new_study(tmp_path)
+    run(study, "p1")
     save(weather("p2"), study / "data" / "by hand.csv")
     shutil.copy(study / "participants.csv", study / "participants (conflicted copy).csv")
     trials = read_trials(study)
@@ -94,7 +95,8 @@ def test_the_same_trials_twice_are_refused(tmp_path, again):
 @pytest.mark.parametrize("real", [True, False])
 def test_a_study_with_its_own_export_backup_or_copied_log_is_refused(simulated, tmp_path, real):
     if real:
-        run(study := new_study(tmp_path / "study"), "p1")
+        study = new_study(tmp_path / "study")
+        run(study, "p1")
     else:
         study = shutil.copytree(simulated("wcst-human", "wsls", trials=10), tmp_path / "study")
     export(study, "bids", tmp_path / "bids")
@@ -108,7 +110,8 @@ def test_a_study_with_its_own_export_backup_or_copied_log_is_refused(simulated, 
 
 
 def test_a_copy_whose_id_has_lost_its_zero_is_not_another_person(tmp_path):
-    log = run(study := new_study(tmp_path, trials=2), "0506").path
+    study = new_study(tmp_path, trials=2)
+    log = run(study, "0506").path
     pd.read_csv(log).to_csv(log.with_name(f"{log.stem} - Copy.csv"), index=False)
     with pytest.raises(RuleshiftError, match=r"participant 0506, session 1.*is also in"):
         read_trials(study)
@@ -188,10 +191,12 @@ def test_the_classic_card_sorting_test_is_recognised_in_a_file_and_a_dataframe(c
 def test_a_dataframe_gives_what_its_file_gives(cards, tmp_path):
     path = save(cards, tmp_path / "t.csv")
     frame = cards.sample(frac=1, random_state=0).rename(columns=str.title).set_index("Participant")
-    from_file, from_frame = analyze_wcst(path), analyze_wcst(frame)
+    from_file = analyze_wcst(path)
+    from_frame = analyze_wcst(frame)
     pd.testing.assert_frame_equal(from_frame.participants, from_file.participants)
     pd.testing.assert_frame_equal(score_blocks(cards), from_file.all_blocks, check_dtype=False)
-    one, raw = read_trials(path).wcst.query("participant == 'wsls-001'"), cards.query("participant == 'wsls-001'")
+    one = read_trials(path).wcst.query("participant == 'wsls-001'")
+    raw = cards.query("participant == 'wsls-001'")
     assert iohmm.fit(raw).score(raw) == iohmm.fit(one).score(one)
     table = weather("a")
     assert (

@@ -100,7 +100,8 @@ def test_a_log_that_was_copied_into_another_study_stays_its_own_studys(study, tm
 
 def test_a_registry_above_a_study_applies_but_not_another_studys(study):
     (study.parent / "participants.csv").write_text("participant,excluded\np01,yes\n")
-    run(inner := new_study(study / "pilot study", seed=2), "p02")
+    inner = new_study(study / "pilot study", seed=2)
+    run(inner, "p02")
     assert people(inner) == {"p02"}
     with pytest.raises(
         RuleshiftError, match=r"no trials.*exclusions in .*participants\.csv apply too.*p01 is left out"
@@ -157,7 +158,8 @@ def test_scoring_the_live_page_and_planning_pass_the_gate_too(study):
 
 
 def test_a_namesake_in_another_study_is_left_out_only_as_the_same_person(study, tmp_path):
-    run(other := new_study(tmp_path / "other"), "p02")
+    other = new_study(tmp_path / "other")
+    run(other, "p02")
     assert people(study, other) == {"p01", "p02"}
     assert any("add --same-people" in note for note in read_trials([study, other]).notes)
     assert people(study, other, same_people=True) == {"p01"}
@@ -165,7 +167,8 @@ def test_a_namesake_in_another_study_is_left_out_only_as_the_same_person(study, 
 
 def test_an_excluded_session_of_the_same_person_is_only_that_studys(study, tmp_path):
     set_cells(study, "p01", excluded_sessions="1-3: asleep")
-    run(other := new_study(tmp_path / "other"), "p01")
+    other = new_study(tmp_path / "other")
+    run(other, "p01")
     assert read_trials([study, other], same_people=True).wpt["session"].unique().tolist() == ["1"]
 
 
@@ -296,9 +299,11 @@ def test_a_registry_in_a_format_that_is_not_read_is_refused(study):
 
 def as_workbook(study, change=lambda book: None):
     table = pd.read_csv(study / "participants.csv", dtype=str).assign(dropout=None)
-    table.to_excel(path := study / "participants.xlsx", index=False)
+    path = study / "participants.xlsx"
+    table.to_excel(path, index=False)
     (study / "participants.csv").unlink()
-    change(book := openpyxl.load_workbook(path))
+    book = openpyxl.load_workbook(path)
+    change(book)
     book.save(path)
     return path
 
@@ -335,7 +340,8 @@ def test_a_formula_keeps_its_value_and_its_exclusion_when_someone_else_is_enroll
 
 def test_a_merged_cell_excludes_each_of_its_rows(study):
     def merge(book):
-        (cell := excluded_cell(book, 2)).value = "yes"
+        cell = excluded_cell(book, 2)
+        cell.value = "yes"
         book.active.merge_cells(f"{cell.coordinate}:{cell.column_letter}3")
 
     as_workbook(study, merge)

@@ -115,7 +115,8 @@ def test_a_log_cut_at_any_byte_loses_only_its_last_line(log, tmp_path_factory, d
 
 
 def copy_as(log, study, participant, source):
-    (folder := study / "data" / participant).mkdir(parents=True)
+    folder = study / "data" / participant
+    folder.mkdir(parents=True)
     (folder / "x.csv").write_text(log.read_text().replace("wsls-001", participant).replace("simulated", source))
     record = json.loads(log.with_suffix(".json").read_text()) | {"participant": participant, "source": source}
     (folder / "x.json").write_text(json.dumps(record))
@@ -199,7 +200,8 @@ def test_a_feature_may_be_called_none(tmp_path):
 
 
 def test_lost_rows_and_lost_logs_are_reported(log, tmp_path):
-    cut, gone = copy_as(log, tmp_path, "cut", "real"), copy_as(log, tmp_path, "gone", "real")
+    cut = copy_as(log, tmp_path, "cut", "real")
+    gone = copy_as(log, tmp_path, "gone", "real")
     cut.write_text("".join(cut.read_text().splitlines(keepends=True)[:-3]))
     gone.unlink()
     notes = " ".join(read_trials(tmp_path).notes)
@@ -208,5 +210,6 @@ def test_lost_rows_and_lost_logs_are_reported(log, tmp_path):
 
 
 def test_a_pilot_is_not_merged_with_the_same_persons_real_session(log, tmp_path):
-    real, pilot = copy_as(log, tmp_path / "a", "p", "real"), copy_as(log, tmp_path / "b", "p", "pilot")
+    real = copy_as(log, tmp_path / "a", "p", "real")
+    pilot = copy_as(log, tmp_path / "b", "p", "pilot")
     assert set(read_trials([real, pilot]).wcst["participant"]) == {"p", "p (pilot)"}

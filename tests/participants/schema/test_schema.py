@@ -60,6 +60,7 @@ def test_a_trial_without_an_answer_has_no_response_time():
         ("door", float("inf"), "door is 'inf'"),
         ("rewarded", 2, "rewarded is '2'; expected 0 or 1"),
         ("points", 0.5, "points is '0.5'; expected a whole number"),
+        ("points", "2,000", "points is '2,000'; expected a whole number, without separators"),
         ("delay_s", "soon", "delay_s is 'soon'; expected a number"),
         ("odds1", "evens", "odds1 is 'evens'; expected a number"),
         ("correct", "maybe", "correct is 'maybe'"),
