@@ -74,6 +74,7 @@ TRIAL = st.fixed_dictionaries(
 )
 
 
+@pytest.mark.slow
 @given(trials=st.lists(TRIAL, min_size=1, max_size=12), random=st.randoms(), separator=st.sampled_from(",;\t"))
 def test_a_file_and_a_dataframe_give_back_the_values_that_went_in(tmp_path, trials, random, separator):
     rows = [{"participant": "007", "trial": number, **trial} for number, trial in enumerate(trials, 1)]

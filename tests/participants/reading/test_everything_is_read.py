@@ -125,6 +125,7 @@ def test_people_who_give_the_same_answers_to_a_fixed_sequence_are_not_taken_for_
     assert "one may be a copy: a and b" in note
 
 
+@pytest.mark.slow
 def test_the_same_id_in_two_studies_is_two_people_unless_the_lab_says_otherwise(tmp_path):
     studies = [new_study(tmp_path / task / "study", tasks=[task]) for task in ("simple", "complex")]
     for study in studies:

@@ -105,6 +105,7 @@ def log(simulated):
     return next(simulated("wcst-human", "wsls", trials=8).glob("data/*/*.csv"))
 
 
+@pytest.mark.slow
 @given(st.data())
 def test_a_log_cut_at_any_byte_loses_only_its_last_line(log, tmp_path_factory, data):
     content = log.read_bytes().replace(b"wsls", "猿".encode())
