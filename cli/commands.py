@@ -28,12 +28,24 @@ class _EachOptionOnce(TyperCommand):
         return super().parse_args(ctx, args)
 
 
-for command in (
-    *(analysing.demo, running.init, running.check, running.run, running.status, running.live, planning.simulate),
-    *(analysing.score, analysing.analyze, analysing.cross_validate, planning.recover, planning.power),
-    *(exchange.import_, exchange.export),
-):
-    app.command(command.__name__.strip("_").replace("_", "-"), cls=_EachOptionOnce)(command)
+_COMMANDS = {
+    "demo": analysing.demo,
+    "init": running.init,
+    "check": running.check,
+    "run": running.run,
+    "status": running.status,
+    "live": running.live,
+    "simulate": planning.simulate,
+    "score": analysing.score,
+    "analyze": analysing.analyze,
+    "cross-validate": analysing.cross_validate,
+    "recover": planning.recover,
+    "power": planning.power,
+    "import": exchange.import_,
+    "export": exchange.export,
+}
+for name, command in _COMMANDS.items():
+    app.command(name, cls=_EachOptionOnce)(command)
 
 
 def _print_version(asked: bool) -> None:
@@ -46,7 +58,7 @@ def _print_version(asked: bool) -> None:
 def _root(
     _: Annotated[bool, Option("--version", help="Print the version.", callback=_print_version, is_eager=True)] = False,
 ) -> None:
-    """Run and analyse rule-learning experiments: card sorting (WCST) and weather prediction (WPT)."""
+    """Run and analyse rule-learning experiments."""
 
 
 def main() -> None:

@@ -12,6 +12,8 @@ from typing import TYPE_CHECKING, Any
 from rich.console import Console
 from rich.progress import track
 
+from ruleshift.core.errors import RuleshiftError
+
 if TYPE_CHECKING:
     import pandas as pd
 
@@ -67,9 +69,5 @@ def plain_errors() -> Iterator[None]:
         sys.stdout.reconfigure(errors="backslashreplace")  # a Windows pipe cannot take every ID
     try:
         yield
-    except (OSError, ValueError) as error:
-        from ruleshift.core.errors import RuleshiftError
-
-        if not isinstance(error, OSError | RuleshiftError):
-            raise
+    except (OSError, RuleshiftError) as error:
         sys.exit(f"error: {error}")

@@ -1,7 +1,7 @@
 """The commands for making and running a study."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 from typer import Argument, Option
@@ -12,7 +12,7 @@ from ruleshift.cli.options import Changes, RigFile, StudyFolder, parsed
 
 def init(
     study: StudyFolder,
-    protocol: Annotated[str, Option(metavar="NAME", help="wcst-human, wcst-monkey or wpt.")],
+    protocol: Annotated[str, Option(metavar="NAME", help="wcst-human, wcst-monkey, wpt, or one of an installed task.")],
     changes: Changes = None,
 ) -> None:
     """Make a study folder, with settings to edit."""
@@ -63,12 +63,17 @@ def run(
     ended = log.record["ended"]
     how = ended if ended == "completed" else f"stopped ({ended})"
     print(f"Session {log.session} {how}. Trials saved: {log.record['trials']}.")
-    if "reward_ml" in (record := log.record):
-        print(f"Reward delivered: {record['reward_ml']:.2f} ml, and {record['reward_today_ml']:.2f} ml in all today.")
-        if unconfirmed_ml := round(record["reward_at_most_ml"] - record["reward_ml"], 2):
-            print(f"Up to {unconfirmed_ml:g} ml more may have flowed, which the pump did not confirm.")
+    if "reward_ml" in log.record:
+        _print_reward(log.record)
     print(log.path)
     raise typer.Exit(130 if ended == "interrupted" else 0)
+
+
+def _print_reward(record: dict[str, Any]) -> None:
+    print(f"Reward delivered: {record['reward_ml']:.2f} ml, and {record['reward_today_ml']:.2f} ml in all today.")
+    unconfirmed_ml = round(record["reward_at_most_ml"] - record["reward_ml"], 2)
+    if unconfirmed_ml:
+        print(f"Up to {unconfirmed_ml:g} ml more may have flowed, which the pump did not confirm.")
 
 
 def status(study: StudyFolder) -> None:
@@ -96,7 +101,7 @@ def live(
 ) -> None:
     """Serve the live page, and print its address. Ctrl-C stops it."""
     yield_the_processor()
-    stop = when_input_closes() if since else None  # `run` has started this
+    stop = when_input_closes() if since else None  # Only `run` passes --since, and it ends this page by closing a pipe.
     from ruleshift.analysis.live import serve
 
     pace = 10 if replay and speed is None else speed

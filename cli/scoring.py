@@ -10,7 +10,8 @@ from ruleshift.participants.declarations import replies, save_scores
 
 def score_replies(study: Path, again: bool) -> None:
     """Show each reply with its task's rule and nothing else, and save each score as it is given."""
-    waiting, scored = replies(study, scored_too=again), 0
+    waiting = replies(study, scored_too=again)
+    scored = 0
     for number, reply in enumerate(waiting, start=1):
         text = "".join(char if char.isprintable() else " " for char in reply.text).strip()
         print(f"\nReply {number} of {len(waiting)}. The rule: {VERBAL_RULES[reply.task]}")

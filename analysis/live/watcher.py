@@ -63,9 +63,10 @@ class Watcher:
             if not self._log and (speed or not is_study(self._path)):
                 whose = f" of {participant!r}" if participant else ""
                 raise RuleshiftError(f"{path} holds no session{whose}.")
-        elif why := left_out(self._path, Gate([])):
-            raise RuleshiftError(f"{path} is not shown: {why}")
         else:
+            reason = left_out(self._path, Gate([]))
+            if reason:
+                raise RuleshiftError(f"{path} is not shown: {reason}")
             self._open(self._path)
 
     def poll(self) -> dict[str, str]:
