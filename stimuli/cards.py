@@ -48,7 +48,7 @@ SIDES = ("above", "below", "left", "right")  # of the centre, for cards 1 to 4
 class Card(NamedTuple):
     """A card with one colored and patterned shape on it. Show it with a `Picture`.
 
-    Attributes
+    Parameters
     ----------
     color : {"red", "yellow", "green", "blue"}
         The shape's color.

@@ -31,7 +31,7 @@ class Figure(Protocol):
 class Picture(NamedTuple):
     """A figure at a place on the screen.
 
-    Attributes
+    Parameters
     ----------
     figure : Figure
         What is shown, such as a `Card` or a `Cue`.
@@ -52,7 +52,7 @@ class Picture(NamedTuple):
 class Text(NamedTuple):
     """Centred text, in the study's font and color.
 
-    Attributes
+    Parameters
     ----------
     text : str
         The words. Long lines are wrapped at about 65 characters.
@@ -81,7 +81,7 @@ Item = Picture | Text | Patch
 class Scene(NamedTuple):
     """What is on the screen during one epoch, such as the stimulus or the feedback.
 
-    Attributes
+    Parameters
     ----------
     name : str
         The epoch's name in the events file. Devices and simulated agents go by it too: a reward starts with the scene

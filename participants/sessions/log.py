@@ -63,6 +63,10 @@ class SessionLog:
         ``record["trials"]`` is the number of trials that were saved.
     """
 
+    path: Path
+    session: str
+    record: Record
+
     def __init__(
         self,
         study: Path,
@@ -207,7 +211,7 @@ class SessionLog:
         identity = {"participant": participant, "session": self.session, "source": source}
         self._blank_row: dict[str, Any] = dict.fromkeys(columns) | identity
         self._trials.content += _encode([list(self._blank_row)], ",")
-        self.record: Record = {"ruleshift_format": FORMAT, "task": task, **identity, **details, "started": _now()}
+        self.record = {"ruleshift_format": FORMAT, "task": task, **identity, **details, "started": _now()}
 
     def _take_next_number(self, study: Path, participant: str, task: str, source: Source) -> None:
         """Creating the log is what claims the number, so two runs can never get the same one."""

@@ -77,7 +77,7 @@ def _is_title(first_lines: list[str], keys: Collection[str]) -> bool:
 def _names_a_key(line: str, keys: Collection[str]) -> bool:
     """Whether a line has words from the name of a key and at most one other word, as 'viewing distance 85' has."""
     sections = set()
-    key_words = set()
+    key_words: set[str] = set()
     for key in keys:
         parts = key.split(".")
         if len(parts) > 1:

@@ -42,7 +42,7 @@ NAMES = st.sampled_from(["p01", "p02", "0506", "Zoë", "p05"])
 STYLES = st.sampled_from(["plain", "excel", "french"])
 KILLS = st.none() | st.tuples(st.just("trial"), st.integers(1, TRIALS)) | st.tuples(st.just("key"), st.integers(1, 9))
 TROUBLES = st.sampled_from([None, None, "disk", "rename"])
-pytestmark = pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")]
 
 
 @dataclass
@@ -68,8 +68,11 @@ class StudyOverTime(RuleBasedStateMachine):
         self.stack.enter_context(without_figures())
         self.study = new_study(self.root / "study", trials=TRIALS, sessions=SESSIONS, tasks=["simple"])
         self.out = self.root / "results"
-        self.people, self.typed, self.open_in_a_spreadsheet = {}, {}, None
-        self.theirs, self.second_rater = {}, {}
+        self.people = {}
+        self.typed = {}  # the registry's cells that the lab has typed, by participant
+        self.open_in_a_spreadsheet = None
+        self.theirs = {}  # the lab's files among the results
+        self.second_rater = {}
 
     def teardown(self):
         self.stack.close()
@@ -83,9 +86,8 @@ class StudyOverTime(RuleBasedStateMachine):
         return self.typed.get(name, {}).get("dropout", "non") != "non"
 
     def counts(self, name, number):
-        return not self.is_out(name) and not self.typed.get(name, {}).get("excluded_sessions", "").startswith(
-            f"{number}:"
-        )
+        excluded_sessions = self.typed.get(name, {}).get("excluded_sessions", "")
+        return not self.is_out(name) and not excluded_sessions.startswith(f"{number}:")
 
     def counted(self):
         return {
@@ -127,20 +129,25 @@ class StudyOverTime(RuleBasedStateMachine):
         killed = run_and_kill(self.study, name, when, resume=resume or None, seed=f"{name}{last}{session.trials}")
         event(f"{'resumed' if resume else 'run'}, {'killed' if killed else 'finished'}, trouble: {trouble}")
         self.study = renamed if renamed.exists() else self.study
-        reply = (killed[1] or session.reply) if killed else REPLY
-        session.score = session.score if reply == session.reply else None
-        session.trials, session.reply, session.finished = (
-            session.trials + killed[0] if killed else TRIALS,
-            reply,
-            not killed,
-        )
+        if killed:
+            new_trials, reply_shown = killed
+            session.trials += new_trials
+            reply = reply_shown or session.reply
+        else:
+            session.trials = TRIALS
+            reply = REPLY
+        if reply != session.reply:
+            session.score = None
+        session.reply = reply
+        session.finished = not killed
         if not resume:
             person.sessions.append(session)
         schedule = read_record(self.log(name, len(person.sessions)))["conditions"]["schedule"]
         if person.schedule is None:
             assert places[schedule] == min(places[level] for level in ("uniform", "interval", "mixed"))
         assert person.schedule in (None, schedule)
-        person.schedule, self.people[name] = schedule, person
+        person.schedule = schedule
+        self.people[name] = person
 
     def unfinished(self):
         return sorted(name for name, person in self.people.items() if not person.sessions[-1].finished)
@@ -252,7 +259,8 @@ class StudyOverTime(RuleBasedStateMachine):
     @precondition(lambda self: self.counted())
     @rule()
     def export(self):
-        export(self.study, "bids", archive := self.root / "bids", pilots=True)
+        archive = self.root / "bids"
+        export(self.study, "bids", archive, pilots=True)
         everything = b"".join(contents(archive).values())
         assert not [name for name in self.people if self.is_out(name) and f'"{name}"'.encode() in everything]
         assert b"SECRET" not in everything

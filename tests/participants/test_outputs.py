@@ -39,12 +39,15 @@ def weather(simulated):
 
 def at_move(number, interrupt):
     """Calls `interrupt` just after that many files have been moved."""
-    moves, replace = [], Path.replace
+    moves = []
+    replace = Path.replace
 
     def counted(source, target):
         replace(source, target)
-        moves.extend([source] if not source.name.endswith(".tmp") else [])
-        if len(moves) == number and not source.name.endswith(".tmp"):
+        if source.name.endswith(".tmp"):  # the list of files is being saved
+            return
+        moves.append(source)
+        if len(moves) == number:
             interrupt()
 
     return patch.object(Path, "replace", counted)
@@ -78,6 +81,7 @@ def test_a_kill_at_any_move_leaves_no_report_beside_other_tables_and_the_next_ru
     assert set(contents(tmp_path)) == {"report.html", ".ruleshift-analyze.json"}
 
 
+@pytest.mark.slow
 def test_an_interrupted_analysis_changes_nothing(weather, simulated, tmp_path):
     with without_figures():
         analyze(weather, tmp_path / "out")
@@ -105,8 +109,10 @@ def test_a_file_that_someone_else_wrote_or_changed_is_not_overwritten(weather, t
 
 
 @pytest.mark.parametrize("once_ours", [False, True])
+@pytest.mark.slow
 def test_models_that_were_given_are_never_deleted(weather, simulated, tmp_path, once_ours):
-    cards, models = simulated("wcst-human", "wsls", trials=30), tmp_path / "models.json"
+    cards = simulated("wcst-human", "wsls", trials=30)
+    models = tmp_path / "models.json"
     with without_figures():
         if once_ours:
             analyze(cards, tmp_path)
@@ -131,6 +137,7 @@ def test_a_folder_that_0_2_0_wrote_is_replaced_but_for_what_was_changed_since(tm
     assert visible(tmp_path) == NEW | {"models.json": "{}", "edited.csv": "mine"}
 
 
+@pytest.mark.slow
 def test_results_are_not_written_among_the_sessions_and_are_not_read_as_trials(weather, simulated, tmp_path):
     before = contents(weather)
     with pytest.raises(RuleshiftError, match="among the sessions"):

@@ -24,8 +24,8 @@ REPLY = "equal sides mean sun"
 
 
 def new_study(folder, protocol="wpt", **changes):
-    own = {"answer_s": 0.01, "next_task": ""} if protocol == "wpt" else {"iti_s": 0.01}
-    return init_study(folder, protocol, QUICK | own | changes).folder
+    task_settings = {"answer_s": 0.01, "next_task": ""} if protocol == "wpt" else {"iti_s": 0.01}
+    return init_study(folder, protocol, QUICK | task_settings | changes).folder
 
 
 class Person(StandIn):
@@ -33,14 +33,19 @@ class Person(StandIn):
 
     def __init__(self, seed, keys, at_frame):
         super().__init__(on_flip=self.look)
-        self.rng, self.keys, self.at_frame = random.Random(seed), keys, at_frame
-        self.feedbacks, self.reply_shown, self._epoch = 0, None, None
+        self.rng = random.Random(seed)
+        self.keys = keys
+        self.at_frame = at_frame
+        self.feedbacks = 0
+        self.reply_shown = None
+        self._epoch = None
 
     def look(self, items):
         epochs = self.display.epochs if hasattr(self, "display") else []
         if epochs and epochs[-1] is not self._epoch:
             self._epoch = epochs[-1]
-            self.feedbacks += self._epoch.name in ("correct", "incorrect", "no_choice")
+            if self._epoch.name in ("correct", "incorrect", "no_choice"):
+                self.feedbacks += 1
         line = next((item.text[:-1] for item in items if getattr(item, "text", "").endswith("|")), None)
         self.reply_shown = line
         self.at_frame(self)

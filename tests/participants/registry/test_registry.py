@@ -82,6 +82,13 @@ def test_an_unknown_condition_in_the_registry_is_refused(tmp_path):
         enrol(study, "p1")
 
 
+def test_a_column_may_appear_twice_unless_it_is_one_of_the_studys_factors(tmp_path):
+    (tmp_path / "participants.csv").write_text("participant,species,source,drug,Drug\np1,human,real,a,b\n")
+    assert list(Enrolment(tmp_path, [{}]).entries) == ["p1"]
+    with pytest.raises(RuleshiftError, match="the column drug appears twice"):
+        Enrolment(tmp_path, [{"drug": "a"}, {"drug": "b"}])
+
+
 def test_a_participant_who_has_finished_is_not_run_again_by_accident(tmp_path):
     init_study(tmp_path, "wpt")
     SessionLog(tmp_path, "p1", "wpt", "real", ["trial"], {}).close("completed")
@@ -104,7 +111,9 @@ def test_a_participant_whose_row_is_gone_keeps_the_conditions_of_their_session(t
 
 @pytest.mark.parametrize("seed", range(3))
 def test_sixty_people_fill_the_design_evenly_with_dropouts_noticed_early_or_late(tmp_path, seed):
-    study, rng, staying = init_study(tmp_path, "wpt", {"seed": 1}), np.random.default_rng(seed), []
+    study = init_study(tmp_path, "wpt", {"seed": 1})
+    rng = np.random.default_rng(seed)
+    staying = []
     for number in count():
         staying.append(enrol(study, f"p{number}"))
         if number == 2 and len(staying) == 3:
@@ -120,6 +129,7 @@ def test_sixty_people_fill_the_design_evenly_with_dropouts_noticed_early_or_late
     assert enrol(study, "next").items() >= found.newcomer.items()
 
 
+@pytest.mark.slow
 def test_rigs_that_enrol_at_the_same_moment_take_different_places(tmp_path):
     init_study(tmp_path, "wpt", {"trials": 1})
     command = [sys.executable, "-m", "ruleshift.cli", "simulate", tmp_path, "--agent", "random", "--participants", "2"]
@@ -177,6 +187,7 @@ def test_a_registry_kept_as_a_workbook_is_read_and_added_to(tmp_path):
 def test_an_exclusion_whose_id_a_spreadsheet_has_spoilt_is_not_ignored(simulated):
     study = simulated("wcst-human", "wsls", 2, trials=5)
     edit(study, "wsls-001", excluded="withdrew consent")
-    (path := study / "participants.csv").write_text(path.read_text().replace("wsls-001", "????"))
+    path = study / "participants.csv"
+    path.write_text(path.read_text().replace("wsls-001", "????"))
     with pytest.raises(RuleshiftError, match="is left out but has no sessions, and 'wsls-001' has sessions but no row"):
         read_trials(study)

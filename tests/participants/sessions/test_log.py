@@ -28,7 +28,8 @@ class Refusing(io.FileIO):
     def write(self, data):
         if not self.room:
             raise OSError(errno.ENOSPC, "No space left on device")
-        self.room -= (written := super().write(data[: self.room]))
+        written = super().write(data[: self.room])
+        self.room -= written
         return written
 
 
@@ -57,10 +58,18 @@ def test_runs_that_start_together_get_a_log_each(tmp_path):
 def test_a_pilot_takes_no_number_and_a_number_is_never_reused(tmp_path):
     sessions = []
     for source in ("pilot", "real", "pilot", "real"):
-        (log := start(tmp_path, source)).close("escape")
+        log = start(tmp_path, source)
+        log.close("escape")
         log.path.unlink()
         sessions.append(log.session)
     assert sessions == ["pilot1", "1", "pilot2", "2"]
+
+
+def test_a_log_shows_itself_in_one_line(tmp_path):
+    log = start(tmp_path)
+    assert repr(log) == "<SessionLog p1_wcst_1.csv, running>"
+    log.close("escape", trials=3)
+    assert repr(log) == "<SessionLog p1_wcst_1.csv, ended: escape, trials: 3>"
 
 
 def test_columns_are_fixed_from_the_first_row(tmp_path):
@@ -138,4 +147,5 @@ def test_no_row_is_lost_when_another_program_saves_over_the_log(tmp_path, how):
     log.write({"trial": 2})
     assert trials_in(log.path) == [1, 2]
     log.close("completed")
-    assert [path.read_text() for path in log.path.parent.glob("*.bak")] == ["their version"] * (how != "deleted")
+    kept_aside = [path.read_text() for path in log.path.parent.glob("*.bak")]
+    assert kept_aside == ([] if how == "deleted" else ["their version"])

@@ -41,7 +41,8 @@ def killed_after_the_disk_failed(study):
 
 @pytest.mark.parametrize("first", [read_trials, status, lambda study: None], ids=["analyze", "status", "resume"])
 def test_a_log_that_was_rescued_before_a_kill_is_taken_back(tmp_path, first):
-    killed_after_the_disk_failed(study := new_study(tmp_path / "study", "wcst-human", trials=25))
+    study = new_study(tmp_path / "study", "wcst-human", trials=25)
+    killed_after_the_disk_failed(study)
     first(study)
     seen = []
     run(study, "p1", lambda person: seen.append(person.feedbacks), resume=True)
@@ -50,7 +51,8 @@ def test_a_log_that_was_rescued_before_a_kill_is_taken_back(tmp_path, first):
 
 
 def test_another_computer_says_that_trials_are_missing_and_does_not_resume(tmp_path, rescue_folder):
-    killed_after_the_disk_failed(study := new_study(tmp_path / "study", "wcst-human", trials=25))
+    study = new_study(tmp_path / "study", "wcst-human", trials=25)
+    killed_after_the_disk_failed(study)
     rescue_folder.rename(tmp_path / "elsewhere")
     assert any("may lack trials: part of it is in a rescue folder" in note for note in read_trials(study).notes)
     with pytest.raises(RuleshiftError, match="cannot be resumed yet"):
@@ -68,7 +70,8 @@ def test_a_rescued_log_goes_to_its_own_study_and_to_each_copy_of_that(tmp_path):
 
 
 def test_a_log_that_0_2_0_rescued_is_taken_back_by_its_rows(tmp_path, rescue_folder):
-    killed_after_the_disk_failed(study := new_study(tmp_path / "study", "wcst-human", trials=25))
+    study = new_study(tmp_path / "study", "wcst-human", trials=25)
+    killed_after_the_disk_failed(study)
     record = read_record(log_in(study))
     del record["id"]
     log_in(study).with_suffix(".json").write_text(json.dumps(record))
@@ -78,7 +81,8 @@ def test_a_log_that_0_2_0_rescued_is_taken_back_by_its_rows(tmp_path, rescue_fol
 
 @pytest.mark.parametrize("killed", [False, True])
 def test_a_study_that_is_renamed_in_a_session_has_every_trial_and_reply(tmp_path, killed):
-    study, renamed = new_study(tmp_path / "study", trials=8, tasks=["simple"]), tmp_path / "renamed"
+    study = new_study(tmp_path / "study", trials=8, tasks=["simple"])
+    renamed = tmp_path / "renamed"
 
     def when(person):
         if person.feedbacks == 3 and study.exists():
@@ -111,7 +115,8 @@ def test_all_trials_are_read_while_the_disk_is_still_full(small_disk, monkeypatc
 
 
 def test_a_reply_is_on_disk_as_it_is_typed(tmp_path):
-    run_and_kill(study := new_study(tmp_path), "p1", lambda person: person.reply_shown == "equal sides m")
+    study = new_study(tmp_path)
+    run_and_kill(study, "p1", lambda person: person.reply_shown == "equal sides m")
     assert list(read_record(log_in(study))["declarations"].values()) == ["equal sides m"]
 
 
@@ -127,7 +132,8 @@ def test_a_session_that_no_disk_would_take_is_resumed_once_there_is_room(tmp_pat
 def test_a_resume_changes_no_byte_of_the_log_and_outlasts_faults_in_other_files(tmp_path):
     study = new_study(tmp_path)
     run_and_kill(study, "1.00", lambda person: person.reply_shown == "equal")
-    save_rows(log := log_in(study), [row | {"places": "3,4", "dose": "1.00"} for row in rows_of(log)])
+    log = log_in(study)
+    save_rows(log, [row | {"places": "3,4", "dose": "1.00"} for row in rows_of(log)])
     before = log.read_bytes()
     (study / "declarations.csv").write_text("log,task,declared\nsomeone,simple,?\n")
     next(study.glob("data/*/*_events.tsv")).write_bytes(bytes(50) + b"\n")
@@ -158,7 +164,8 @@ def sorted_with_a_remark(path):
 def test_a_save_that_changes_no_value_does_not_block_a_resume(tmp_path, protocol, save):
     study = new_study(tmp_path, protocol, trials=30, practice_trials=2, practice="")
     run_and_kill(study, "0506", lambda person: person.feedbacks == 22)
-    before = pd.read_csv(log := log_in(study), dtype={"participant": str})
+    log = log_in(study)
+    before = pd.read_csv(log, dtype={"participant": str})
     save(log)
     saved = log.read_bytes()
     events = next(study.glob("data/*/*_events.tsv"))

@@ -47,7 +47,8 @@ def test_a_newcomer_takes_the_first_row_that_holds_only_check_boxes(tmp_path):
 
 
 def test_the_registry_keeps_its_permissions_and_links(tmp_path):
-    study, vault = new_study(tmp_path / "study"), tmp_path / "vault.csv"
+    study = new_study(tmp_path / "study")
+    vault = tmp_path / "vault.csv"
     (study / "participants.csv").rename(vault).chmod(0o600)
     (study / "participants.csv").symlink_to(vault)
     os.link(vault, tmp_path / "hard.csv")
@@ -64,7 +65,8 @@ def test_setting_cells_changes_no_other_cell(tmp_path_factory, data):
     rows = data.draw(
         st.lists(st.fixed_dictionaries({"id": st.just("x"), "a": cell, "b": cell}), min_size=1, max_size=4)
     )
-    save_rows(path := tmp_path_factory.mktemp("table") / "t.csv", rows, data.draw(st.sampled_from(["plain", "french"])))
+    path = tmp_path_factory.mktemp("table") / "t.csv"
+    save_rows(path, rows, data.draw(st.sampled_from(["plain", "french"])))
     table = SharedTable(path, ["id"], used=bool)
     place = data.draw(st.integers(2, len(rows) + 2)), data.draw(st.sampled_from(["a", "b", "new"]))
     expected = table.cells.copy()
@@ -74,7 +76,8 @@ def test_setting_cells_changes_no_other_cell(tmp_path_factory, data):
 
 
 def test_a_write_that_fails_half_way_leaves_the_file_as_it_was(tmp_path):
-    (path := tmp_path / "t.csv").write_text("id,a\nx,\n")
+    path = tmp_path / "t.csv"
+    path.write_text("id,a\nx,\n")
     put = editing._write_whole
 
     def disk_fills(file, content):
@@ -125,7 +128,8 @@ def test_a_condition_that_was_changed_after_a_session_is_refused_until_that_is_e
 
 
 def test_scoring_keeps_a_second_raters_column_and_unscored_rows(tmp_path):
-    run(study := new_study(tmp_path), "p1")
+    study = new_study(tmp_path)
+    run(study, "p1")
     before = "Log;Task;Declared;second_rater\r\np1_wpt_1;simple;;=1+0\r\n;;;a remark\r\n"
     (study / "declarations.csv").write_bytes(before.encode())
     save_scores(study, {("p1_wpt_1", "simple"): 1, ("p1_wpt_1", "complex"): 0})
