@@ -1,6 +1,5 @@
 """The look that all figures share."""
 
-import os
 from collections.abc import Callable, Sequence
 from functools import wraps
 from itertools import cycle
@@ -10,7 +9,6 @@ from typing import Any, ParamSpec, TypeVar
 import matplotlib as mpl
 import numpy as np
 import pandas as pd
-from matplotlib import font_manager
 from matplotlib.axes import Axes
 from matplotlib.backend_bases import FigureCanvasBase
 from matplotlib.backends.backend_agg import FigureCanvasAgg
@@ -23,24 +21,8 @@ Result = TypeVar("Result")
 PALETTE = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
 WIDTH_IN = 7.0
 
-
-def _quick_font() -> str:
-    """Matplotlib's own font, cut down to Latin and Greek. Embedding the whole one is a third of a PDF's time."""
-    if not (path := Path(mpl.get_cachedir(), "ruleshift-DejaVuSans-1.ttf")).exists():
-        from fontTools import subset
-
-        draft = path.with_suffix(f".{os.getpid()}")
-        kept = ["--unicodes=20-17f,391-3c9,2010-2026,2212", "--drop-tables+=GSUB,GDEF,MATH,FFTM", "--legacy-kern"]
-        subset.main([str(font_manager.findfont("DejaVu Sans")), f"--output-file={draft}", "--name-IDs=*", *kept])
-        draft.replace(path)
-    font_manager.fontManager.ttflist.append(
-        font_manager.FontEntry(str(path), name=path.stem, weight=400, size="scalable")
-    )
-    return path.stem
-
-
 _STYLE: Any = {
-    "font.family": [_quick_font(), "DejaVu Sans"],
+    "font.family": "DejaVu Sans",
     "font.size": 8,
     "axes.titlesize": 8.5,
     "xtick.labelsize": 7.5,
@@ -69,17 +51,19 @@ def styled(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]
 @styled
 def save(figure: Figure, stem: Path) -> None:
     """Write the figure as PDF and PNG."""
-    if engine := figure.get_layout_engine():  # laid out once, not anew for each file
+    engine = figure.get_layout_engine()
+    if engine:  # the figure is laid out once, and not anew for each file
         FigureCanvasAgg(figure)
         engine.execute(figure)
-        mpl.rcParams["figure.constrained_layout.use"] = False  # or None, below, would mean this default
+        mpl.rcParams["figure.constrained_layout.use"] = False  # otherwise None, below, would select it again
         figure.set_layout_engine(None)
     figure.savefig(stem.with_suffix(".png"), pil_kwargs={"compress_level": 3})
     figure.savefig(stem.with_suffix(".pdf"), metadata={"CreationDate": None})
-    FigureCanvasBase(figure)  # frees the pixels
+    FigureCanvasBase(figure)  # replacing the canvas frees its pixels
 
 
 def colors(labels: Sequence[str]) -> dict[str, str]:
+    """Give each different label a color, in the order in which the labels first come."""
     return dict(zip(dict.fromkeys(labels), cycle(PALETTE), strict=False))
 
 
@@ -92,12 +76,18 @@ def against_diagonal(axes: Axes) -> None:
 
 
 def points_and_means(axes: Axes, places: Any, values: Any, color: str, width: float) -> None:
-    """A point for each participant around each of `places`, and over them their mean with its standard error."""
+    """Draw each value as a point near its place on the x axis, and each place's mean with its standard error."""
     by_place = pd.Series(values).groupby(places)
-    spread = np.where(by_place.transform("size") > 1, (by_place.cumcount() * 0.618 + 0.2) % 1 - 0.5, 0)
+    # Steps of the golden ratio spread any number of points evenly, and need no random numbers.
+    jitter = (by_place.cumcount() * 0.618 + 0.2) % 1 - 0.5
+    jitter = np.where(by_place.transform("size") > 1, jitter, 0)
     size = 4 if by_place.size().max() <= 15 else 2.5
-    axes.plot(places + 0.6 * width * spread, values, "o", color=color, markersize=size, alpha=0.65, mew=0)
-    means = by_place.agg(["mean", "sem"]).dropna()
-    x, y, error, gap = means.index.to_numpy(), means["mean"], means["sem"], np.full(len(means), np.nan)
-    xs, ys = [x - 0.3 * width, x + 0.3 * width, gap, x, x, gap], [y, y, gap, y - error, y + error, gap]
-    axes.plot(np.transpose(xs).ravel(), np.transpose(ys).ravel(), color="black", lw=0.9)
+    axes.plot(places + 0.6 * width * jitter, values, "o", color=color, markersize=size, alpha=0.65, mew=0)
+
+    # All crosses are one line, with NaN where the pen is lifted, which is much faster than a line for each.
+    xs = []
+    ys = []
+    for place, mean, error in by_place.agg(["mean", "sem"]).dropna().itertuples():
+        xs += [place - 0.3 * width, place + 0.3 * width, np.nan, place, place, np.nan]
+        ys += [mean, mean, np.nan, mean - error, mean + error, np.nan]
+    axes.plot(xs, ys, color="black", lw=0.9)

@@ -1,9 +1,13 @@
 """The bootstrap test on the t statistic (Efron & Tibshirani 1993, chapter 16), with participants as the unit."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 import numpy.typing as npt
+
+from ruleshift.analysis.stats.samples import as_samples, hedges_g, mean_difference, varies
+from ruleshift.core.arrays import Floats
 
 FEWEST = 3  # participants in a group; with two, half of all resamples have no variance
 RESAMPLES = 9999
@@ -11,10 +15,12 @@ _AT_ONCE = 2_000_000  # draws held in memory
 
 
 class Comparison(NamedTuple):
+    """The outcome of a bootstrap test. The difference is the first group's mean minus the second's, or minus 0."""
+
     difference: float
     low: float
     high: float
-    """The difference's 95% interval: all values that the same test would not reject. Empty if unbounded."""
+    """The difference's 95% interval: all values that the same test would not reject. NaN if it is unbounded."""
     hedges_g: float
     g_low: float
     g_high: float
@@ -30,34 +36,34 @@ def bootstrap_t(
     Each group is centred, so that the null hypothesis holds, and resampled alone; variances may differ.
     Returns None if a group is smaller than `FEWEST` (one more, for a group alone), or if nothing varies.
     """
-    groups = [np.asarray(group, dtype=float) for group in (first, second) if group is not None]
+    samples = as_samples(first, second)
     # One group of three has no variance in a ninth of its resamples, so its p could never fall below 0.11.
-    if min(map(len, groups)) < FEWEST + (second is None) or max(map(np.ptp, groups)) < 1e-12:
+    fewest = FEWEST + 1 if second is None else FEWEST
+    if min(map(len, samples)) < fewest or not varies(samples):
         return None
-    difference = groups[0].mean() - sum(group.mean() for group in groups[1:])
-    error = np.sqrt(sum(group.var(ddof=1) / len(group) for group in groups))
+    difference = mean_difference(samples)
+    error = np.sqrt(sum(sample.var(ddof=1) / len(sample) for sample in samples))
+    t = difference / error
 
-    means, variances = np.zeros(resamples), np.zeros(resamples)
-    for sign, group in zip((1, -1), groups, strict=False):
-        for part in np.array_split(np.arange(resamples), 1 + resamples * len(group) // _AT_ONCE):
-            draws = rng.choice(group - group.mean(), (len(part), len(group)))
-            means[part] += sign * draws.mean(axis=1)
-            variances[part] += draws.var(axis=1, ddof=1) / len(group)
-    null = np.divide(
-        abs(means), np.sqrt(variances), out=np.full(resamples, np.inf), where=variances > (1e-9 * error) ** 2
-    )
-    critical = np.quantile(null, 0.95, method="higher")
-    reach = critical * error if np.isfinite(critical) else np.nan
-    p = (1 + np.count_nonzero(null >= abs(difference / error))) / (1 + resamples)
-    return Comparison(
-        difference, difference - reach, difference + reach, *hedges_g(groups, difference), difference / error, p
-    )
+    null_t = _absolute_t_under_the_null(samples, error, rng, resamples)
+    p = (1 + np.count_nonzero(null_t >= abs(t))) / (1 + resamples)
+    critical_t = np.quantile(null_t, 0.95, method="higher")
+    margin = critical_t * error if np.isfinite(critical_t) else np.nan
+    return Comparison(difference, difference - margin, difference + margin, *hedges_g(samples), t, p)
 
 
-def hedges_g(groups: list[npt.NDArray[np.float64]], difference: float) -> tuple[float, float, float]:
-    """The difference in pooled SDs, corrected for small samples, with its large-sample 95% interval."""
-    freedom = sum(len(group) - 1 for group in groups)
-    pooled = np.sqrt(sum(group.var() * len(group) for group in groups) / freedom)
-    g = (1 - 3 / (4 * freedom - 1)) * difference / pooled
-    reach = 1.96 * np.sqrt(sum(1 / len(group) for group in groups) + g**2 / (2 * sum(map(len, groups))))
-    return g, g - reach, g + reach
+def _absolute_t_under_the_null(
+    samples: Sequence[Floats], error: float, rng: np.random.Generator, resamples: int
+) -> Floats:
+    """A resample without variance, next to the observed standard `error`, counts as infinitely extreme."""
+    differences = np.zeros(resamples)
+    squared_errors = np.zeros(resamples)
+    for sign, sample in zip((1, -1), samples, strict=False):
+        centred = sample - sample.mean()
+        batches = 1 + resamples * len(sample) // _AT_ONCE
+        for batch in np.array_split(np.arange(resamples), batches):
+            draws = rng.choice(centred, (len(batch), len(sample)))
+            differences[batch] += sign * draws.mean(axis=1)
+            squared_errors[batch] += draws.var(axis=1, ddof=1) / len(sample)
+    has_variance = squared_errors > (1e-9 * error) ** 2
+    return np.divide(abs(differences), np.sqrt(squared_errors), out=np.full(resamples, np.inf), where=has_variance)

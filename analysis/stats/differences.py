@@ -8,78 +8,114 @@ import pandas as pd
 from ruleshift.core.wording import listing
 from ruleshift.participants.sessions.settings_met import CHECKSUM, VARIED, parse_varied
 
-_SESSION = ["participant", "session"]
+_SESSION_KEYS = ["participant", "session", "group"]
 _WHOLE_SECTIONS = {"texts": "the texts", "look": "sizes or colors", "keys": "the keys"}
-_SPELT_OUT = 4  # settings whose values a sentence gives; of more, it gives those of the first
+_FEW = 4  # settings; a sentence gives the values of up to this many, and of a longer list only the first one's
 
 
 class Differences:
-    """`sessions` has a row a session: its `participant`, `session` and `group`, and the reader's `varied_settings`.
+    """The settings in which some sessions differ.
 
-    `logged` has each session's value of the settings that the trial table itself holds, such as the criterion.
+    `sessions` has a row for each session: its `participant`, `session` and `group`, and the reader's
+    `varied_settings`. `logged` has each session's value of the settings that the trial table itself holds.
     """
 
     def __init__(self, sessions: pd.DataFrame, **logged: pd.Series) -> None:
-        texts = sessions[VARIED] if VARIED in sessions else [None] * len(sessions)
-        recorded = pd.DataFrame(list(map(parse_varied, texts)), sessions.index)
-        checksums = recorded.pop(CHECKSUM) if CHECKSUM in recorded else pd.Series(None, sessions.index, dtype=object)
-        named = pd.Series([repr(values) for values in recorded.to_numpy().tolist()], sessions.index)
-        # Sessions that were read apart and joined afterwards can differ in more than their tables name.
-        if checksums.groupby(named).nunique().max() > 1:
-            recorded["other settings"] = checksums
-        met = pd.DataFrame(logged, sessions.index).join(recorded)
-        self._sessions = sessions[[*_SESSION, "group"]]
-        self._met = met[met.columns[met.nunique() > 1]]
+        self._sessions = sessions[_SESSION_KEYS]
+        settings = pd.DataFrame(logged, sessions.index).join(_recorded_settings(sessions))
+        self._settings = settings[_that_vary(settings)]
+
+    def __repr__(self) -> str:
+        return f"<Differences: {', '.join(_in_short(self._settings.columns)) or 'none'}>"
 
     def among(self, *groups: str) -> str:
-        """What differs among these groups' sessions; empty if nothing does.
+        """Say what differs among these groups' sessions. The text is empty if nothing does.
 
-        For one group that is like 'timing.iti_s (1 or 2)', and for two, in their order, 'timing.iti_s (1 against 2)'.
+        For one group it is like 'timing.iti_s (1 or 2)', and for two, in their order, 'timing.iti_s (1 against 2)'.
         """
-        chosen = self._sessions["group"].isin(groups)
-        met, group = self._met[chosen], self._sessions["group"][chosen]
-        parts = _in_short(met.columns[met.nunique() > 1])
-        for index, setting in enumerate(parts if len(parts) <= _SPELT_OUT else parts[:1]):
-            if setting in met and len(groups) <= 2:
-                values = [" or ".join(met[setting][group == name].dropna().unique()) for name in groups]
-                parts[index] += f" ({' against '.join(text or 'unknown' for text in values)})"
+        settings = self._settings[self._sessions["group"].isin(groups)]
+        names = _in_short(_that_vary(settings))
+        with_values = names if len(names) <= _FEW else names[:1]
+        parts = []
+        for name in names:
+            # A name that is not a column stands for a whole section, which has no one value.
+            if name in with_values and name in settings and len(groups) <= 2:
+                values = " against ".join(self._values_met(name, group) for group in groups)
+                parts.append(f"{name} ({values})")
+            else:
+                parts.append(name)
         return ", ".join(parts)
 
     def sentence(self, *groups: str) -> str:
-        """For the end of a finding about these groups, with a space before it. Empty if nothing differs."""
+        """Write the end of a finding about these groups, with a space before it. It is empty if nothing differs."""
         differing = self.among(*groups)
         return f" These sessions differ in {differing}." if differing else ""
 
     def beside(self, table: pd.DataFrame, groups: Iterable[tuple[str, ...]] | None = None) -> pd.DataFrame:
-        """The table with a column `sessions_differ_in`, if any do. `groups` has each row's; by default its `group`."""
-        if self._met.columns.empty or table.empty:
+        """Add the column `sessions_differ_in` to a table, if the sessions behind any of its rows differ.
+
+        `groups` has the groups behind each row. By default that is the one in the row's column `group`.
+        """
+        if self._settings.columns.empty or table.empty:
             return table
-        rows = list(zip(table["group"], strict=True) if groups is None else groups)
-        texts = {row: self.among(*row) for row in set(rows)}
-        return table.assign(sessions_differ_in=[texts[row] for row in rows]) if any(texts.values()) else table
+        groups_by_row = [(group,) for group in table["group"]] if groups is None else list(groups)
+        texts = {row_groups: self.among(*row_groups) for row_groups in set(groups_by_row)}
+        if not any(texts.values()):
+            return table
+        return table.assign(sessions_differ_in=[texts[row_groups] for row_groups in groups_by_row])
 
     @property
     def caution(self) -> str:
-        """For a figure or table of all groups. Empty if nothing differs."""
-        return f"The sessions differ in {', '.join(_in_short(self._met.columns))}." if len(self._met.columns) else ""
+        """A sentence for anything that shows all groups. It is empty if nothing differs."""
+        if self._settings.columns.empty:
+            return ""
+        return f"The sessions differ in {', '.join(_in_short(self._settings.columns))}."
 
     @cached_property
     def table(self) -> pd.DataFrame:
         """A row for each `setting` that differs, `value` and `group`, with its `sessions` and `participants`."""
-        long = self._sessions.join(self._met).melt([*_SESSION, "group"], var_name="setting", value_name="its value")
-        parts = long.rename(columns={"its value": "value"}).groupby(["setting", "value", "group"], sort=False)
-        return (
-            parts["participant"]
-            .agg(sessions="size", participants=lambda names: listing(list(names.unique())))
-            .reset_index()
-        )
+        # The values are named afterwards, because melt refuses a name that one of the settings might have.
+        long = self._sessions.join(self._settings).melt(_SESSION_KEYS, var_name="setting", value_name="its value")
+        long = long.rename(columns={"its value": "value"})
+        participants = long.groupby(["setting", "value", "group"], sort=False)["participant"]
+        table = participants.agg(sessions="size", participants=lambda names: listing(list(names.unique())))
+        return table.reset_index()
+
+    def _values_met(self, setting: str, group: str) -> str:
+        values = self._settings.loc[self._sessions["group"] == group, setting]
+        return " or ".join(values.dropna().unique()) or "unknown"
+
+
+def _recorded_settings(sessions: pd.DataFrame) -> pd.DataFrame:
+    """Spread the reader's `varied_settings` over a column for each setting."""
+    texts = sessions[VARIED] if VARIED in sessions else [None] * len(sessions)
+    settings = pd.DataFrame([parse_varied(text) for text in texts], sessions.index)
+    if CHECKSUM not in settings:
+        return settings
+    # Sessions that were read apart and joined afterwards can differ in more than their tables name. Then the
+    # checksums of all their settings differ, although the named settings are equal.
+    checksums = settings.pop(CHECKSUM)
+    named = pd.Series([repr(values) for values in settings.to_numpy().tolist()], sessions.index)
+    if checksums.groupby(named).nunique().max() > 1:
+        settings["other settings"] = checksums
+    return settings
+
+
+def _that_vary(settings: pd.DataFrame) -> pd.Index:
+    return settings.columns[settings.nunique() > 1]
 
 
 def _in_short(settings: Collection[str]) -> list[str]:
-    """The names. Those of a section such as [texts] count as one, and in a long list so do those of any section."""
+    """Name the settings. Those of a section such as [texts] count as one, and in a long list so do any section's."""
     names = []
+    whole_sections = []
     for setting in settings:
         section = setting.partition(".")[0]
-        is_one_of_many = len(settings) > _SPELT_OUT and sum(name.startswith(f"{section}.") for name in settings) > 1
-        names.append(_WHOLE_SECTIONS.get(section, section if is_one_of_many else setting))
-    return sorted(dict.fromkeys(names), key=lambda name: name in _WHOLE_SECTIONS.values())
+        in_same_section = sum(other.startswith(f"{section}.") for other in settings)
+        if section in _WHOLE_SECTIONS:
+            whole_sections.append(_WHOLE_SECTIONS[section])
+        elif len(settings) > _FEW and in_same_section > 1:
+            names.append(section)
+        else:
+            names.append(setting)
+    return list(dict.fromkeys(names + whole_sections))

@@ -6,31 +6,46 @@ from ruleshift.core.wording import listing
 
 
 def group_labels(units: pd.DataFrame, setting: pd.Series | None = None) -> pd.Series:
-    """A label for each participant or run: their `group`, if there is that column, and otherwise their species.
+    """Label each participant or run with their `group`, if there is that column, and otherwise with their species.
 
     Species and `setting` are added where they vary within a group, and so is whatever is not a real session:
     'human, 5 or 8 of 10 (simulated wsls)'.
     """
-    labels = units["species"].astype("string")
+    species = units["species"].astype("string")
+    labels = species
     if "group" in units:
-        given = units["group"].astype("string")
-        labels = _split(given.fillna("not given" if given.eq("unknown").any() else "unknown"), labels)
+        groups = units["group"].astype("string")
+        # Those without a group must not join a group that a lab has called "unknown".
+        no_group = "not given" if groups.eq("unknown").any() else "unknown"
+        labels = _add_where_it_varies(groups.fillna(no_group), species)
     if setting is not None:
-        labels = _split(labels, setting.astype("string"))
-    agent = (" " + units["agent"].astype("string")).fillna("").where(units["agent"] != units["species"], "")
-    mark = (" (" + units["source"].astype("string") + agent + ")").where(units["source"] != "real", "")
-    return (labels + mark).astype(object)
+        labels = _add_where_it_varies(labels, setting.astype("string"))
+    return (labels + _source_in_brackets(units)).astype(object)
 
 
 def ungrouped(units: pd.DataFrame, labels: pd.Series) -> set[str]:
-    """The `labels` of the units that have no value for `group`. They are compared with no one."""
-    return set(labels[units["group"].isna().to_numpy()]) if "group" in units else set()
+    """Return the `labels` of the units that have no value for `group`. They are compared with no one."""
+    if "group" not in units:
+        return set()
+    return set(labels[units["group"].isna().to_numpy()])
 
 
 def ungrouped_note(labels: set[str]) -> str:
+    """Tell the reader about the labels that `ungrouped` returned."""
     return f"Those with no value for --group are compared with no one: {listing(sorted(labels))}."
 
 
-def _split(labels: pd.Series, setting: pd.Series) -> pd.Series:
+def _add_where_it_varies(labels: pd.Series, setting: pd.Series) -> pd.Series:
     varies = setting.groupby(labels).transform("nunique") > 1
     return labels.mask(varies & setting.notna(), labels + ", " + setting)
+
+
+def _source_in_brackets(units: pd.DataFrame) -> pd.Series:
+    """Write ' (pilot)' or ' (simulated wsls)', and nothing for a real session.
+
+    An agent that is named after the species is not repeated.
+    """
+    agent = (" " + units["agent"].astype("string")).fillna("")
+    agent = agent.where(units["agent"] != units["species"], "")
+    brackets = " (" + units["source"].astype("string") + agent + ")"
+    return brackets.where(units["source"] != "real", "")
