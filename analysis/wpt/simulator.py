@@ -1,6 +1,6 @@
 """The weather task, played without screens for `power` and `recover`."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -35,6 +35,12 @@ class Forecaster(NamedTuple):
 GUESSER = Forecaster("configural", 0.0)  # at the rate 0 every model guesses
 Person = Mapping[str, Forecaster]
 """How someone plays at each complexity."""
+
+
+class _PlayedRun(NamedTuple):
+    participant: str
+    schedule: str
+    answers: Answers
 
 
 def forecast(
@@ -127,43 +133,31 @@ class WptSimulator(Simulator):
     def _scores(
         self, sets: Sequence[Population], schedules: Sequence[str], plan: Plan, rng: np.random.Generator
     ) -> Floats:
-        """(participants, complexities). With two sets, people play the complex task as the second."""
+        """(participants, complexities)"""
+        played = self._play(sets, schedules, plan, rng)
+        if plan.measure.id in _QUICK_SCORES:
+            scores = [_QUICK_SCORES[plan.measure.id](run.answers) for run in played]
+            return np.reshape(scores, (plan.participants, len(self.settings.tasks)))
+
+        tables = [_trial_table(run, self.settings.weather) for run in played]
+        trials, _ = read_task(pd.concat(tables, ignore_index=True), "wpt")
+        values = measure_values("wpt", trials, plan.measure).astype({"task": str})
+        by_complexity = values.pivot(index="participant", columns="task", values="value")
+        participants = [str(number) for number in range(plan.participants)]
+        return by_complexity.reindex(index=participants, columns=self.settings.tasks).to_numpy(float)
+
+    def _play(
+        self, sets: Sequence[Population], schedules: Sequence[str], plan: Plan, rng: np.random.Generator
+    ) -> Iterator[_PlayedRun]:
+        """Each participant's runs in turn. With two sets, people play the complex task as the second."""
         set_of = {"simple": sets[0], "complex": sets[-1]}
-        scores = []
-        for index, person_seed in enumerate(rng.integers(2**63, size=plan.participants)):
-            schedule = schedules[index % len(schedules)]
-            runs = []
+        for number, person_seed in enumerate(rng.integers(2**63, size=plan.participants)):
+            schedule = schedules[number % len(schedules)]
             for complexity in self.settings.tasks:
                 # Both sets recruit with the same seed, so that a quick learner in one task is quick in the other.
                 player = _recruit(set_of[complexity], complexity, np.random.default_rng(person_seed))
-                runs.append(forecast(player, self.settings, complexity, schedule, plan.trials, rng))
-            scores.append(self._score_person(runs, schedule, plan.measure))
-        return np.array(scores)
-
-    def _score_person(self, runs: list[Answers], schedule: str, measure: Measure) -> list[float]:
-        if measure.id in _QUICK_SCORES:
-            return [_QUICK_SCORES[measure.id](run) for run in runs]
-        played = pd.concat([self._trial_table(run, schedule) for run in runs], ignore_index=True)
-        trials, _ = read_task(played, "wpt")
-        values = measure_values("wpt", trials, measure)
-        by_complexity = dict(zip(values["task"], values["value"], strict=True))
-        return [by_complexity.get(run.complexity, np.nan) for run in runs]
-
-    def _trial_table(self, run: Answers, schedule: str) -> pd.DataFrame:
-        return pd.DataFrame(
-            {
-                "participant": "simulated",
-                "task": run.complexity,
-                "schedule": schedule,
-                "weather_map": self.settings.weather,
-                "trial": np.arange(1, len(run.patterns) + 1),
-                "left_sides": LEFT[run.patterns],
-                "right_sides": RIGHT[run.patterns],
-                "p_sun": p_sun(run.complexity, self.settings.weather)[run.patterns],
-                "weather": np.where(run.sun, "sun", "rain"),
-                "response": np.where(run.said_sun, "sun", "rain"),
-            }
-        )
+                answers = forecast(player, self.settings, complexity, schedule, plan.trials, rng)
+                yield _PlayedRun(str(number), schedule, answers)
 
     # Recovery
 
@@ -193,3 +187,22 @@ def _recruit(population: Population, complexity: str, rng: np.random.Generator) 
     """The population's spread is the SD of the rate's logarithm."""
     member: Forecaster = population.draw(rng)[complexity]
     return Forecaster(member.model, member.rate * np.exp(population.spread * rng.standard_normal()))
+
+
+def _trial_table(run: _PlayedRun, weather_map: str) -> pd.DataFrame:
+    answers = run.answers
+    return pd.DataFrame(
+        {
+            "participant": run.participant,
+            "task": answers.complexity,
+            "schedule": run.schedule,
+            "weather_map": weather_map,
+            "trial": np.arange(1, len(answers.patterns) + 1),
+            "left_sides": LEFT[answers.patterns],
+            "right_sides": RIGHT[answers.patterns],
+            "p_sun": p_sun(answers.complexity, weather_map)[answers.patterns],
+            "weather": np.where(answers.sun, "sun", "rain"),
+            "response": np.where(answers.said_sun, "sun", "rain"),
+            "correct": (answers.sun == answers.said_sun).astype(int),
+        }
+    )

@@ -19,6 +19,7 @@ def cards(tmp_path):
     return init_study(tmp_path / "cards", "wcst-human", {"seed": 1, "sessions": 1, "trials": 100}).folder
 
 
+@pytest.mark.slow
 def test_the_quick_forecaster_does_as_an_agent_in_the_real_trial_loop(simulated):
     study, rng = simulated("wpt", "mixed", 60, weather="banded", schedules=["interval"]), np.random.default_rng(0)
     real, settings = analyze_wpt(study).runs, load_study(study).settings
@@ -36,12 +37,14 @@ def test_the_quick_forecaster_does_as_an_agent_in_the_real_trial_loop(simulated)
         ("cards", {"agents": "bayes", "against": "bayes", "measure": "accuracy"}),
     ],
 )
+@pytest.mark.slow
 def test_with_no_true_difference_the_power_is_the_tests_level(request, study, options):
     (row,) = power(request.getfixturevalue(study), participants=12, studies=600, **options).itertuples()
     assert row.power == pytest.approx(0.05, abs=0.025)
     assert (row.low, row.high) == pytest.approx(row.power + np.array([-0.017, 0.021]), abs=0.005)
 
 
+@pytest.mark.slow
 def test_power_is_that_of_the_noncentral_t_distribution(weather):
     settings, rng = (
         load_study(weather, {"schedules": ["uniform"], "tasks": ["simple"]}).settings,
@@ -73,6 +76,7 @@ def test_power_is_that_of_the_noncentral_t_distribution(weather):
 
 
 @pytest.mark.parametrize(("study", "agents"), [("weather", ("random", "configural")), ("cards", ("random", "ideal"))])
+@pytest.mark.slow
 def test_a_pilots_groups_can_be_the_two_sets(request, tmp_path, study, agents):
     folder = request.getfixturevalue(study)
     for agent in agents:
@@ -94,6 +98,7 @@ def test_a_pilots_groups_can_be_the_two_sets(request, tmp_path, study, agents):
     assert len(read_trials(folder).records) == 6
 
 
+@pytest.mark.slow
 def test_the_numbers_do_not_depend_on_the_workers_or_on_an_interruption(weather, tmp_path):
     def interrupt(stage):
         def walk(items):
@@ -124,6 +129,7 @@ def test_the_numbers_do_not_depend_on_the_workers_or_on_an_interruption(weather,
     assert counts == [20]
 
 
+@pytest.mark.slow
 def test_the_weather_models_and_their_rates_are_recovered(weather, tmp_path):
     found = recover(weather, tmp_path, changes={"trials": 250})
     shares = found.confusion.pivot(index="true", columns="found", values="share")
@@ -133,6 +139,7 @@ def test_the_weather_models_and_their_rates_are_recovered(weather, tmp_path):
     assert len(list(tmp_path.glob("figures/recovery_*.png"))) == len(list(tmp_path.glob("recovery_*.csv"))) == 2
 
 
+@pytest.mark.slow
 def test_the_card_sorting_models_and_their_parameters_are_recovered(cards, tmp_path):
     found = recover(cards, tmp_path, participants=8, changes={"sessions": 5, "trials": 300})
     assert found.confusion.query("true == found")["share"].min() >= 0.75
