@@ -27,9 +27,10 @@ def standard_section(results: Results, measures: Sequence[Measure], title: str, 
     section = Section(title)
     section.findings = list(_group_findings(results, measures, title))
     section.findings += difference_findings(results, tests, f"{title}: groups")
-    section.notes = list(_missing_notes(results, measures))
+    notes = list(_missing_notes(results, measures))
     if any(measure.tested for measure in measures):
-        section.notes += untested_notes(results)
+        notes += untested_notes(results)
+    section.notes = [f"{title}: {note}" for note in notes]
     section.files = {f"{stem}_participants": participants, f"{stem}_group_comparisons": tests}
     section.plates = list(measure_plates(results, measures, f"{stem}_measures"))
     section.methods = _methods(results, measures, title, has_tests=len(tests) > 0)

@@ -9,7 +9,10 @@ import pandas as pd
 import pytest
 
 from ruleshift.analysis import analyze, analyze_wcst, analyze_wpt, cross_validate
+from ruleshift.analysis.iohmm import load_models
 from ruleshift.participants import RuleshiftError
+
+pytestmark = pytest.mark.slow
 
 
 def table(out, name):
@@ -61,7 +64,8 @@ def test_the_shortest_sessions_still_give_a_report(simulated, tmp_path, trials):
 def test_a_random_players_states_get_no_names_and_no_categories(simulated, tmp_path):
     analysis = analyze(simulated("wcst-human", "random", 2, trials=400, in_a_row=2), tmp_path)
     assert any("does not support the four state names" in note for note in analysis.notes)
-    assert len(blocks := table(tmp_path, "wcst_blocks")) > 10
+    blocks = table(tmp_path, "wcst_blocks")
+    assert len(blocks) > 10
     assert blocks["perseveration"].isna().all()
     assert table(tmp_path, "wcst_states")["red"].isna().all()
 
@@ -92,6 +96,41 @@ def test_weather_maps_make_different_groups(simulated, tmp_path):
 def test_the_papers_procedure_is_an_option_and_the_report_says_so(simulated, tmp_path):
     page = analyze(simulated("wcst-human", "wsls"), tmp_path, restarts=3, seed=7).report.read_text("utf-8")
     assert "best of 3 random starts (seed 7)" in page
+
+
+@pytest.mark.parametrize(("states", "lag"), [(1, 1), (3, 1), (4, 2), (5, 1)])
+def test_a_model_of_any_size_is_fitted_and_described_truly(simulated, tmp_path, states, lag):
+    analysis = analyze(simulated("wcst-human", "wsls", 2, trials=200), tmp_path, states=states, lag=lag)
+    assert {(model.states, model.lag) for model in load_models(tmp_path / "models.json").values()} == {(states, lag)}
+    assert (analysis.wcst.comparison.states, analysis.wcst.comparison.lag) == (states, lag)
+    page = re.sub(r"base64,[^\"]*", "", analysis.report.read_text("utf-8"))
+    assert re.search(f"with {states} states? and lag {lag}, following", page)
+    assert not re.search(r"\bnan\b", page)
+    assert ("persist, preferred, random and avoid" in page) == (states == 4)
+
+    on_names = [text for text in analysis.findings + analysis.notes if re.search("named|state names", text)]
+    if states in (1, 5):
+        assert len(on_names) == 1
+        assert on_names[0].endswith("so states are not analysed for anyone.")
+        assert "p_chosen.persist" not in set(analysis.measures["measure"])
+    else:
+        assert on_names[0].startswith("The model's states could be named for")
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"models": "models.json", "states": 3}, "--states cannot go with --models"),
+        ({"models": "models.json", "lag": 1}, "--lag cannot go with --models"),
+        ({"fit": False, "grid": True}, "--no-fit uses no model, so it cannot go with the option grid"),
+        ({"states": 0}, "states is 0; expected 1 to"),
+        ({"lag": 9}, "lag is 9; expected 1 to"),
+    ],
+)
+def test_options_that_cannot_be_met_are_refused(simulated, tmp_path, options, message):
+    with pytest.raises(RuleshiftError, match=message):
+        analyze(simulated("wcst-human", "wsls", trials=5), tmp_path / "out", **options)
+    assert not (tmp_path / "out").exists()
 
 
 def test_an_earlier_analysis_leaves_no_stale_tables_and_the_users_files_stay(simulated, tmp_path):
@@ -145,6 +184,7 @@ def test_figures_keep_their_text_as_text(report):
         assert b"/FontFile2" in path.read_bytes(), path.name
 
 
+@pytest.mark.window
 @pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium")
 @pytest.mark.parametrize("width", [520, 1300])
 def test_a_browser_shows_every_figure_and_nothing_spills_over(report, tmp_path, width):

@@ -22,7 +22,7 @@ from ruleshift.analysis.wcst.choices import chosen_card
 from ruleshift.analysis.wcst.comparisons import within_group_tests
 from ruleshift.analysis.wcst.figures import catalog
 from ruleshift.analysis.wcst.figures.catalog import PLATES, Curves, Panel, Points
-from ruleshift.analysis.wcst.measures.states import above_chance_id
+from ruleshift.analysis.wcst.measures.fit import above_chance_id
 from ruleshift.analysis.wcst.results import WcstResults
 from ruleshift.analysis.wcst.wsls import wsls_recovery
 

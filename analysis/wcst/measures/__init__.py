@@ -1,5 +1,6 @@
 """Every number about a card-sorting participant, and which of them are tested.
 
-A new measure goes into scores.py if it needs no model, into states.py if it comes from the IOHMM-GLM, and into
-rivals.py if it comes from the comparison of models. Tests are made in the order in which the measures stand.
+A new measure goes into scores.py if it needs no model, into fit.py, states.py or stages.py if it comes from the
+IOHMM-GLM, and into rivals.py if it comes from the comparison of models. listing.py puts them together, and the tables
+of tests follow its order.
 """

@@ -1,4 +1,7 @@
-"""The measures that a set of results has, which depends on its cards and on the models that were fitted."""
+"""The measures that a set of results has, which depends on its cards and on the models that were fitted.
+
+The measures of the IOHMM-GLM are imported only where there is one, so that scores alone do not wait for numba.
+"""
 
 from ruleshift.analysis.interfaces.measure import Measure
 from ruleshift.analysis.wcst.measures.rivals import rival_measures
@@ -10,11 +13,11 @@ def measures_of(results: WcstResults) -> list[Measure]:
     """All of them. Those with `tested` set are compared between groups."""
     measures = [*SCORES, *position_measures(results)]
     if results.has_models:
-        from ruleshift.analysis.wcst.measures import states  # It imports numba, which scores alone do not need.
+        from ruleshift.analysis.wcst.measures import fit, stages, states
 
-        measures += states.FIT_MEASURES
+        measures += fit.FIT_MEASURES
         if results.participants["states_named"].any():
-            measures += states.STATE_MEASURES
+            measures += [*states.STATE_MEASURES, *stages.STAGE_MEASURES]
     return measures + rival_measures(results)
 
 
@@ -22,6 +25,12 @@ def tested_against_zero(results: WcstResults) -> list[Measure]:
     """The differences whose mean is tested against 0 within each group."""
     if not results.has_models:
         return [SHIFT_COST]
-    from ruleshift.analysis.wcst.measures import states
+    from ruleshift.analysis.wcst.measures import fit, stages, states
 
-    return [SHIFT_COST, *states.TESTED_AGAINST_ZERO]
+    return [
+        SHIFT_COST,
+        *fit.CHOSEN_CARD_ABOVE_CHANCE,
+        states.CHANGE_AFTER_REWARD,
+        states.CHANGE_AFTER_ERROR,
+        *stages.CONTINUING_DIFFERENCES,
+    ]

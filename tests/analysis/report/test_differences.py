@@ -19,6 +19,7 @@ from support.small_lab import contents, new_study, run, run_and_kill, set_cells,
 pytestmark = pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
 
 
+@pytest.mark.slow
 def test_a_setting_that_changed_in_mid_study_stands_beside_every_result(simulated, tmp_path):
     study = simulated("wpt", "rule", 6, trials=30)
     simulate(study, "rule", 6, changes={"schedule.spread": 50})
@@ -69,6 +70,7 @@ def test_groups_with_different_weather_maps_are_compared_only_with_the_maps_name
     assert set(tests["sessions_differ_in"][~between]) == {""}
 
 
+@pytest.mark.slow
 def test_one_animal_with_two_criteria_is_named_beside_its_results(tmp_path):
     study = new_study(tmp_path, "wcst-human", trials=30, sessions=2)
     run(study, "m1")
@@ -79,6 +81,7 @@ def test_one_animal_with_two_criteria_is_named_beside_its_results(tmp_path):
     assert grid.table["sessions_differ_in"].str.startswith("criterion").all()
 
 
+@pytest.mark.slow
 def test_a_test_between_card_sorting_groups_names_what_else_differs(simulated):
     study = simulated("wcst-human", "wsls", 4, trials=80)
     simulate(study, "bayes", 4, changes={"iti_s": 2, "rest": "Pause", "end": "Bye"})
@@ -113,6 +116,7 @@ OWN_COLUMN = [
 ]
 
 
+@pytest.mark.slow
 def test_a_copied_script_is_in_the_record_the_table_and_the_results(tmp_path, copied):
     study, (script, text) = (
         new_study(tmp_path / "study", "wcst-human", trials=30),

@@ -1,4 +1,6 @@
 import json
+from dataclasses import replace
+from fnmatch import fnmatchcase
 from itertools import groupby
 
 import numpy as np
@@ -8,6 +10,8 @@ import pytest
 from ruleshift.analysis import iohmm, wcst
 from ruleshift.analysis.iohmm.agent import model_agent
 from ruleshift.analysis.wcst.categories import CATEGORIES
+from ruleshift.analysis.wcst.figures import catalog, panels
+from ruleshift.analysis.wcst.measures import listing
 from ruleshift.experiments import init_study, simulate
 from ruleshift.participants import RuleshiftError, read_trials
 
@@ -57,6 +61,7 @@ def one(two_species):
     return long, lambda analysis: analysis(two_species).query("participant == 'monkey-001'")
 
 
+@pytest.mark.slow
 def test_the_authors_statistics_are_reproduced(data, authors):
     summary = json.loads((data / "wcst" / "reference" / "summary.json").read_text())
     for name in authors.decoded:
@@ -88,11 +93,13 @@ def test_the_authors_statistics_are_reproduced(data, authors):
         assert shares.tolist() == pytest.approx(theirs["category_share_of_variance"], abs=0.00051)
 
 
+@pytest.mark.slow
 def test_our_own_fits_predict_the_chosen_card_as_well_as_the_papers(humans):
     cards = wcst.chosen_card(wcst.analyze_wcst(humans)).query("percentile.isna()").groupby("given")["p_chosen"].mean()
     assert 0.61 <= cards["history"] < 0.7 < cards["states"]
 
 
+@pytest.mark.slow
 def test_shares_sum_to_one(two_species):
     def sums(analysis, column, *keys):
         return two_species.table(analysis).groupby(["participant", *keys])[column].sum(min_count=1).dropna()
@@ -112,6 +119,7 @@ def test_shares_sum_to_one(two_species):
         assert np.allclose(totals, 1)
 
 
+@pytest.mark.slow
 def test_transitions_and_indirect_effects_equal_plain_counts(one):
     long, table_of = one
     steps = long.dropna(subset="next_state")
@@ -133,6 +141,7 @@ def test_transitions_and_indirect_effects_equal_plain_counts(one):
     )
 
 
+@pytest.mark.slow
 def test_exploration_and_perseveration_equal_plain_counts(one):
     long, table_of = one
     kept, row = long[long["kept"]].assign(explored=lambda t: t["state"] < 2), table_of(wcst.exploration).iloc[0]
@@ -167,6 +176,7 @@ def test_exploration_and_perseveration_equal_plain_counts(one):
     )
 
 
+@pytest.mark.slow
 def test_continued_exploration_is_counted_within_a_category_and_decomposes(one, two_species):
     long, table_of = one
     own = two_species.decoded["monkey-001"]
@@ -179,6 +189,7 @@ def test_continued_exploration_is_counted_within_a_category_and_decomposes(one, 
     assert table["joint"][HISTORIES].sum() == pytest.approx(table["joint"]["all"])
 
 
+@pytest.mark.slow
 def test_agents_with_a_persons_accuracy_take_as_long_to_finish(authors):
     table = wcst.exploitation_lengths(authors)
     means = (table["length"] * table["share"]).groupby([table["kind"], table["participant"]]).sum()
@@ -217,6 +228,7 @@ def test_the_classic_scores_follow_their_definitions(tmp_path):
     assert wcst.side_bias(results)["share"][0] == 36 / 37
 
 
+@pytest.mark.slow
 def test_differences_built_into_two_species_are_found(two_species):
     tests = wcst.group_comparisons(two_species).set_index("measure")
     assert set(zip(tests["group"], tests["other"], strict=True)) == {("human (simulated)", "monkey (simulated)")}
@@ -232,6 +244,37 @@ def test_differences_built_into_two_species_are_found(two_species):
     pd.testing.assert_frame_equal(wcst.group_comparisons(two_species).set_index("measure"), tests)
 
 
+@pytest.mark.slow
+def test_a_figures_title_changes_no_test(two_species, monkeypatch):
+    before = wcst.group_comparisons(two_species)
+    for name, layout in catalog.PLATES.items():
+        renamed = [panel._replace(title="Another title") for panel in layout.panels]
+        monkeypatch.setitem(catalog.PLATES, name, layout._replace(panels=renamed))
+    assert panels.plate(two_species, "learning_speed").axes[0].get_title("left") == "a  Another title"
+    pd.testing.assert_frame_equal(wcst.group_comparisons(two_species), before)
+
+
+@pytest.mark.slow
+def test_a_measures_name_changes_neither_its_p_nor_the_wording_that_scripts_filter_on(two_species, monkeypatch):
+    before = wcst.group_comparisons(two_species)
+    renamed = [replace(measure, name="Another name") for measure in listing.measures_of(two_species)]
+    monkeypatch.setattr("ruleshift.analysis.wcst.comparisons.measures_of", lambda results: renamed)
+    pd.testing.assert_frame_equal(wcst.group_comparisons(two_species), before)
+
+
+@pytest.mark.slow
+def test_every_panel_finds_its_measures_and_every_tested_measure_is_drawn(two_species):
+    drawn = set()
+    for layout in catalog.PLATES.values():
+        for panel in layout.panels:
+            assert len(panel.rows(two_species)), (layout.name, panel.title)
+            if isinstance(panel, catalog.Points):
+                drawn.update(panel.ids.split())
+    for measure in listing.measures_of(two_species):
+        assert not measure.tested or any(fnmatchcase(measure.id, pattern) for pattern in drawn), measure.id
+
+
+@pytest.mark.slow
 def test_groups_come_from_any_registry_column_and_alike_groups_do_not_differ(tmp_path):
     init_study(tmp_path, "wcst-human", {"seed": 1, "sessions": 1})
     simulate(tmp_path, "human", 13, make_agent=model_agent("human"))
@@ -246,6 +289,7 @@ def test_groups_come_from_any_registry_column_and_alike_groups_do_not_differ(tmp
         read_trials(tmp_path, group="dose")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", [0, 1, 2])
 def test_the_wsls_strategy_is_recovered(seed):
     agent = wcst.wsls_agent(seed)
