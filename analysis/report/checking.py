@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterable, Sequence
 
 import pandas as pd
-from matplotlib.figure import Figure
 
 from ruleshift.analysis.interfaces.section import Plate, Section, Table
 from ruleshift.core.errors import RuleshiftError
@@ -21,7 +20,7 @@ def check_contents(section: Section) -> None:
         if not isinstance(items, list | tuple) or not all(isinstance(item, kind) for item in items):
             raise RuleshiftError(f"{subject} {part} must be a list of {kind.__name__}.")
     for plate in section.plates:
-        if not isinstance(plate.figure, Figure):
+        if not hasattr(plate.figure, "savefig"):
             raise RuleshiftError(
                 f"{subject} the figure {plate.name!r} is a {type(plate.figure).__name__}; expected a matplotlib Figure."
             )
