@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 class Script(NamedTuple):
     """What plays the sessions of a task.
 
-    Attributes
+    Parameters
     ----------
     columns : sequence of str
         The columns that the script writes to the log, beside those that every log has.

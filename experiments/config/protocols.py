@@ -14,7 +14,6 @@ from ruleshift.experiments.config.parsing import Layer, Values, flatten
 
 DEFAULTS = Path(__file__).with_name("defaults.toml")
 RIG_TEMPLATE = Path(__file__).with_name("rig.toml")
-_WHOLE_TABLES = (tomlkit.TOMLDocument, Table)  # of a table written as dotted keys, tomlkit gives no comments
 
 
 def template(path: Path) -> tomlkit.TOMLDocument:
@@ -50,14 +49,19 @@ def _flat_values(text: str) -> Values:
     return flatten(tomlkit.parse(text).unwrap())
 
 
+def _as_spelt_in(table: Any, key: str) -> str:
+    """Keys are read in any letter case, so a file may have this one with capitals."""
+    return next((spelling for spelling in table if spelling.lower() == key), key)
+
+
 def _add_what_is_missing(table: Any, defaults: Any) -> None:
-    spellings = {key.lower(): key for key in table}
     for key in defaults:
         default = defaults.item(key)  # the value with its comment
-        if key not in spellings:
+        spelling = _as_spelt_in(table, key)
+        if spelling not in table:
             table[key] = default
         elif isinstance(default, Mapping):
-            _add_what_is_missing(table[spellings[key]], default)
+            _add_what_is_missing(table[spelling], default)
 
 
 def _with_changes(document: tomlkit.TOMLDocument, changes: Values) -> str:
@@ -66,9 +70,17 @@ def _with_changes(document: tomlkit.TOMLDocument, changes: Values) -> str:
         *sections, name = key.split(".")
         table: Any = document
         for section in sections:
-            table = table.setdefault(section, tomlkit.table())
-        old = table.item(name) if isinstance(table, _WHOLE_TABLES) and name in table else None
+            table = table.setdefault(_as_spelt_in(table, section), tomlkit.table())
+        name = _as_spelt_in(table, name)
+        old = _with_comment(table, name)
         table[name] = value
         if old is not None and old.unwrap() != value and old.trivia.comment.startswith("# paper"):
-            table.item(name).trivia.comment = f"# changed from {old.as_string()}, {old.trivia.comment[2:]}"
+            _with_comment(table, name).trivia.comment = f"# changed from {old.as_string()}, {old.trivia.comment[2:]}"
     return document.as_string()
+
+
+def _with_comment(table: Any, key: str) -> Any:
+    """A key's value with its comment. None if there is no such key, or if its table is written as dotted keys."""
+    if isinstance(table, tomlkit.TOMLDocument | Table) and key in table:
+        return table.item(key)
+    return None

@@ -73,7 +73,7 @@ class Timing(Section):
     If it has a blank between trials, it should call that ``iti_s``. The rig's check then knows that a reward may flow
     during it.
 
-    Attributes
+    Parameters
     ----------
     fixation_s : float
         How long the cross is shown, or gaze must stay on it, in seconds.
@@ -91,14 +91,16 @@ class Timing(Section):
 class Look(Section):
     """The table ``[look]``. A task derives from it to add the sizes of its own stimuli.
 
-    Attributes
+    Parameters
     ----------
-    background, cross_color, text_color : str
+    background, cross_color : str
         Colours, written like "#808080".
     cross_deg : float
         The size of the fixation cross, in degrees of visual angle.
     eccentricity_deg : float
         From the screen's centre to a stimulus's, in degrees.
+    text_color : str
+        The colour of letters.
     text_deg : float
         The height of letters, in degrees.
     font : str
@@ -120,7 +122,7 @@ class Look(Section):
 class Texts(Section):
     """The table ``[texts]``. An empty text skips its screen.
 
-    Attributes
+    Parameters
     ----------
     instructions : list of str
         One page each.
@@ -186,7 +188,7 @@ class Settings(Section):
 
     A task derives from it. It adds fields of its own, and names its own classes for the tables that it extends.
 
-    Attributes
+    Parameters
     ----------
     protocol : str
         The protocol from which the study was made.
@@ -214,6 +216,9 @@ class Settings(Section):
         The gaze windows, holds and calibration.
     reward : RewardSettings
         The amounts of fluid, and their daily cap.
+
+    Attributes
+    ----------
     uses_gaze : bool
         Whether gaze answers, or is recorded.
     """

@@ -29,7 +29,7 @@ class Epoch:
 class Choice(NamedTuple):
     """A participant's answer.
 
-    Attributes
+    Parameters
     ----------
     option : int
         Which option was chosen, counted from 0 in the order of the settings' keys and of `Screens.places`.
@@ -41,7 +41,7 @@ class Choice(NamedTuple):
     rt_s: float
 
 
-class Display(Protocol):
+class Display(Protocol):  # numpydoc ignore=PR01
     """The screen, which also keeps the session's time. A script finds it as ``session.display``.
 
     Attributes
@@ -126,7 +126,7 @@ class Display(Protocol):
         """
 
 
-class Responder(Protocol):
+class Responder(Protocol):  # numpydoc ignore=PR01
     """A keyboard, an eye tracker or a simulated agent. A script finds it as ``session.responder``."""
 
     def begin(self, part: str) -> None:

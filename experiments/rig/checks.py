@@ -33,7 +33,7 @@ _GAZE_BYTES_A_SECOND = 30_000  # at 1,000 Hz
 class Finding(NamedTuple):
     """The result of one check.
 
-    Attributes
+    Parameters
     ----------
     topic : str
         What was checked, such as "screen" or "tracker".

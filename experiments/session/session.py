@@ -39,7 +39,7 @@ _RESUME_MARK_S = 0.05
 class Rig:
     """The devices with which a session is played, real or simulated.
 
-    Attributes
+    Parameters
     ----------
     display : Display
         The screen.

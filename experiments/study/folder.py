@@ -30,7 +30,7 @@ _BETWEEN_PAIRS = re.compile(r"[;\n]|,(?=\s*[\w.]+\s*=)")
 class Study:
     """A study's folder and its checked settings.
 
-    Attributes
+    Parameters
     ----------
     folder : Path
         Where the study is.
@@ -40,6 +40,9 @@ class Study:
         The values of rig.toml, by table, as in ``rig.screen.distance_cm``.
     task : Task
         The task that the study runs.
+
+    Attributes
+    ----------
     planned_trials : int
         The trials of a whole session, without practice.
     cells : list of dict

@@ -32,7 +32,7 @@ _MOST_ROWS_IN_A_NOTEBOOK = 60
 class Status:
     """How far a study has come.
 
-    Attributes
+    Parameters
     ----------
     participants : pandas.DataFrame
         A row for each ``participant``, with their ``source``, a column for each between-participant factor, their

@@ -37,12 +37,17 @@ class CriterionSettings(Section):
 class WcstTiming(Timing):
     """The card-sorting task's table ``[timing]``.
 
-    Attributes
+    Parameters
     ----------
+    fixation_s, decision_s, feedback_s : float
+        As in `Timing`.
     timeout_s : float or None
         If it is set, how long the feedback lasts after an error or no choice, in seconds.
     iti_s : float
         The blank between trials, in seconds.
+
+    Attributes
+    ----------
     error_s : float
         `timeout_s` if it is set, and otherwise ``feedback_s``.
     """
@@ -76,16 +81,18 @@ class WcstKeys(Keys):
 class WcstSettings(Settings):
     """What a card-sorting study.toml holds, beside the `Settings` of every task.
 
-    Attributes
+    Parameters
     ----------
+    protocol, species, response, seed, sessions, trials, practice_trials, break_every : str or int
+        As in `Settings`.
+    timing : WcstTiming
+        The intervals of a trial.
+    look, keys, texts, gaze, reward : Section
+        As in `Settings`, with ``card_deg`` and the keys ``up``, ``down``, ``left`` and ``right``.
     next_rule : {"other", "any", "balanced"}
         From which features a new rule is drawn.
     criterion : CriterionSettings
         ``in_a_row``, ``correct`` and ``of_last``. Its ``rule`` is the `Criterion` that they make.
-    timing : WcstTiming
-        The intervals of a trial.
-    look, keys : Section
-        As for every task, with ``card_deg`` and the keys ``up``, ``down``, ``left`` and ``right``.
     """
 
     next_rule: Annotated[NextRule, AnyCase]

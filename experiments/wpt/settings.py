@@ -29,8 +29,10 @@ class ScheduleSettings(Section):
 class WptTiming(Timing):
     """The weather task's table ``[timing]``.
 
-    Attributes
+    Parameters
     ----------
+    fixation_s, decision_s, feedback_s : float
+        As in `Timing`.
     answer_s : float
         How long the participant's answer is shown before the weather, in seconds.
     """
@@ -65,8 +67,15 @@ class Agents(Section):
 class WptSettings(Settings):
     """What a weather study.toml holds, beside the `Settings` of every task.
 
-    Attributes
+    Parameters
     ----------
+    protocol, species, response, seed, sessions, trials, practice_trials, break_every : str or int
+        As in `Settings`. ``trials`` counts those of each run.
+    timing : WptTiming
+        The intervals of a trial.
+    look, keys, texts, gaze, reward : Section
+        As in `Settings`, with ``shape_deg``, the keys ``sun`` and ``rain``, and the texts ``next_task`` and
+        ``question``.
     tasks : list of {"simple", "complex"}
         The runs of a session. Their order is counterbalanced.
     schedules : list of {"uniform", "interval", "mixed"}
@@ -75,11 +84,6 @@ class WptSettings(Settings):
         The map from patterns to the probability of Sun.
     schedule : ScheduleSettings
         The ``interval_share`` of a mixed schedule's trials, and the ``spread`` of a pattern's interval.
-    timing : WptTiming
-        The intervals of a trial.
-    look, keys, texts : Section
-        As for every task, with ``shape_deg``, the keys ``sun`` and ``rain``, and the texts ``next_task`` and
-        ``question``.
     agents : Agents
         The ``rate`` at which simulated learners learn.
     """

@@ -120,7 +120,7 @@ def test_a_broken_task_stops_no_other(lab, tmp_path):
 def test_check_gives_a_finding_for_each_wrong_setting_and_names_where_it_was_set(tmp_path):
     init_study(tmp_path, "wcst-human")
     (tmp_path / "participants.csv").write_text(
-        "participant,species,settings\np1,human,trials=0; font=--set; seed=--set\n"
+        "participant,species,source,settings\np1,human,real,trials=0; font=--set; seed=--set\n"
     )
     findings = check(tmp_path, "p1")
     assert [finding.status for finding in findings] == ["failed", "failed"]
