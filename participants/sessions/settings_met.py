@@ -54,6 +54,13 @@ def script_name(script: Mapping[str, Any] | None) -> str:
     return f"{script['name']} {script['sha256'][:6]}"
 
 
+def _script_version(script: Mapping[str, Any] | None) -> str:
+    """The script of a lab's task is built-in for that task, but the lab can change its text between sessions."""
+    if script and script.get("lab_task"):
+        return f"{script['name']} {script['sha256'][:6]}"
+    return script_name(script)
+
+
 def _settings_met(record: Record) -> dict[str, str]:
     """Everything that shaped the session, as short texts: the study's settings, the rig's, and the script."""
     if not record:
@@ -65,7 +72,7 @@ def _settings_met(record: Record) -> dict[str, str]:
             if key in section:
                 met[f"{section_name}.{key}"] = _as_short_text(section[key])
     scripts = [record.get("script"), *record.get("later_scripts", ())]
-    script_names = dict.fromkeys(script_name(script) for script in scripts)
+    script_names = dict.fromkeys(_script_version(script) for script in scripts)
     met["settings"] = "on record"
     met["script"] = " then ".join(script_names)
     met["adjusted during the session"] = "yes" if record.get("adjusted") else "no"
