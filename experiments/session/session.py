@@ -35,6 +35,10 @@ _END_PAGE_S = 5.0
 _RESUME_MARK_S = 0.05
 
 
+def _say_nothing(text: str) -> None:
+    """A simulated session has no experimenter."""
+
+
 @dataclass
 class Rig:
     """The devices with which a session is played, real or simulated.
@@ -57,7 +61,7 @@ class Rig:
     responder: Responder
     quality: dict[str, Any] = field(default_factory=dict)
     instruments: Sequence[Instrument] = ()
-    say: Callable[[str], None] = lambda text: None
+    say: Callable[[str], None] = field(default_factory=lambda: _say_nothing)
 
 
 class Session:
