@@ -28,6 +28,7 @@ def test_a_copy_plays_the_session_that_the_built_in_script_plays(tmp_path, proto
 
 
 @pytest.mark.parametrize("name", [name for _, name in CASES])
+@pytest.mark.slow
 def test_a_copy_takes_the_arguments_of_run(name):
     result = subprocess.run([sys.executable, SCRIPTS / name, "--help"], capture_output=True, text=True, check=True)
     assert "--participant" in result.stdout

@@ -54,6 +54,7 @@ def test_an_unplugged_valve_is_noticed_between_rewards(lines):
 
 
 @pytest.mark.parametrize("held_s", [0.5, 600])
+@pytest.mark.slow
 def test_the_emergency_off_is_tried_while_the_port_is_still_held_and_its_failure_is_told(lines, monkeypatch, held_s):
     def open_when_free(*arguments):
         if time.monotonic() < free_at:
@@ -101,6 +102,7 @@ def test_a_restart_that_hangs_is_a_fault_again(lines, monkeypatch):
 
 
 @pytest.mark.parametrize("ending", ["raise RuntimeError", "os._exit(1)", "os.killpg(0, 2)", "os.killpg(0, 9)"])
+@pytest.mark.slow
 def test_the_pump_goes_off_however_the_session_ends(lines, ending):
     program = f"""
 import os
@@ -118,6 +120,7 @@ input()
 
 
 @pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGSTOP, signal.SIGTERM])
+@pytest.mark.slow
 def test_the_pump_goes_off_however_its_driver_ends_and_can_be_restarted(lines, how):
     with closing(PumpProcess(Pump(port=(line := lines()).port, **OPTIONS))) as pump:
         pump.wait_for("ready")
@@ -243,6 +246,7 @@ print(json.dumps([reached, codes, inlet.info().desc().child_value("stimulus")]))
 """
 
 
+@pytest.mark.slow
 def test_an_lsl_inlet_on_this_computer_gets_the_codes_and_the_network_gets_nothing():
     """In a network namespace of its own, where a second interface stands for the lab's network."""
     set_up = (

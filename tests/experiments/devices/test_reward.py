@@ -352,6 +352,7 @@ PARTS = st.tuples(
     cap_ml=st.sampled_from([0.3, 0.8, 2]),
     rest_s=st.sampled_from([0.05, 0.4]),
 )
+@pytest.mark.slow
 def test_no_keys_answers_or_faults_exceed_the_longest_pulse_or_the_cap(
     tmp_path_factory, parts, answers, correct_ml, manual_ml, cap_ml, rest_s
 ):

@@ -86,6 +86,7 @@ def test_a_wrong_baud_rate_or_flow_is_named(connect, settings, message):
         (lambda syringe: vars(syringe).update(_left_ml=9, status="I"), "started it by hand"),
     ],
 )
+@pytest.mark.slow
 def test_a_fault_between_rewards_is_noticed_before_the_next(connect, mishap, message):
     syringe, pump = connect()
     mishap(syringe)
@@ -122,6 +123,7 @@ def test_it_is_stopped_if_its_driver_is_killed(connect):
     assert syringe.given_ml < 9
 
 
+@pytest.mark.slow
 def test_a_stall_pauses_the_session_and_the_total_leaves_that_reward_out(connect, tmp_path):
     syringe, pump = connect()
     syringe.holds_ml, refilled = 0.15, []

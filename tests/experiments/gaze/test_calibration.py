@@ -32,6 +32,7 @@ class Astray(Animal):
     [([0.5, 5], 0.5), ([0.5, 1], 1), ([2.2, 1.8], 1.8), ([1.8, 2.2], 1.8)],
     ids=["a-bad-one-after-a-good-one", "a-worse-one-that-passes", "a-better-bad-one", "a-worse-bad-one"],
 )
+@pytest.mark.slow
 def test_a_calibration_that_fails_does_not_replace_a_better_one(tmp_path, errors_deg, in_force_deg):
     first, second = ([("pause", 0.1, "f2")] if error > 1.5 else [] for error in errors_deg)
     keys = [*first, ("fixation", 0, "f9"), ("calibration", 0, "x"), *second, ("fixation", 0.1, "escape")]

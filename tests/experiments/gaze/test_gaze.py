@@ -160,6 +160,7 @@ def test_adjustments_are_logged_hold_from_the_next_attempt_and_cannot_make_windo
     assert changes["value"].tolist() == ["0.75", "9.0", "8.5", "0.385"]
 
 
+@pytest.mark.slow
 def test_the_report_has_gaze_quality_and_looking_times(tmp_path):
     path = [(0.1, LEFT), (0.4, LOST), (0.5, UP)]
     animal = Animal(lambda name, seconds: [(0, 0), *(p for at, p in path if name == "stimulus" and seconds >= at)][-1])

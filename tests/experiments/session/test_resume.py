@@ -25,6 +25,7 @@ def answered(folder):
 
 
 @pytest.mark.parametrize("protocol", ["wcst-human", "wpt"])
+@pytest.mark.slow
 def test_sessions_killed_at_100_random_moments_have_the_trials_of_uninterrupted_ones(tmp_path, protocol):
     killed_sessions.play(tmp_path / "whole", protocol)
     kills = 0
@@ -41,6 +42,7 @@ def test_sessions_killed_at_100_random_moments_have_the_trials_of_uninterrupted_
         assert len(getattr(read_trials(folder), record["task"])) == 500
 
 
+@pytest.mark.slow
 def test_a_gaze_session_goes_on_with_its_reward_total_its_adjustments_and_a_new_calibration(tmp_path):
     keys = [("stimulus", 0.1, key) for key in ("f4", "f10", "minus")] + [("correct", 0.1, "escape")]
     options = BY_GAZE | {"trials": 1000, "cap_ml": 9.5, "rest_s": 0.1}
@@ -145,6 +147,7 @@ def test_a_plain_run_asks_about_an_unfinished_session(tmp_path, monkeypatch, typ
         assert found == ((log, None) if resumes else (None, log))
 
 
+@pytest.mark.slow
 def test_a_completed_session_is_not_resumed_and_a_running_one_is_left_alone(tmp_path):
     play(tmp_path, StandIn(), trials=1)
     with pytest.raises(RuleshiftError, match="no unfinished session"):
