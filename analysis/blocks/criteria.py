@@ -17,8 +17,7 @@ def criteria(trials: pd.DataFrame, override: Criterion | str | None = None) -> p
 
 
 def session_differences(trials: pd.DataFrame, groups: pd.Series) -> Differences:
-    """`groups` has each participant's."""
+    """The settings in which the sessions differ, their criterion included. `groups` is indexed by participant."""
     sessions = trials.drop_duplicates(WCST_SESSION).reset_index(drop=True)
-    return Differences(
-        sessions.assign(group=sessions["participant"].map(groups)), criterion=criteria(sessions).map(str)
-    )
+    grouped_sessions = sessions.assign(group=sessions["participant"].map(groups))
+    return Differences(grouped_sessions, criterion=criteria(sessions).map(str))

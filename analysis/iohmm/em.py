@@ -1,7 +1,7 @@
 """Expectation maximisation, accelerated by SQUAREM (Varadhan & Roland 2008).
 
 The parameters are one flat array of probabilities: initial (K,), transition (H, K, K), choice (K, H, 2).
-`rows` holds the bounds of its parts that sum to 1. Counts and a Dirichlet prior's pseudo-counts share that layout.
+Expected counts and a Dirichlet prior's pseudo-counts share that layout.
 """
 
 from typing import NamedTuple
@@ -15,16 +15,18 @@ from ruleshift.analysis.iohmm.merging import STRANDS, Merged
 from ruleshift.analysis.iohmm.vectors import lanes_for
 from ruleshift.core.arrays import Floats, Ints
 
-_SLACK = 20_000  # tolerances that a leap may lose, about 2 nats for a person: the next steps soon make it up
+_SLACK = 20_000  # A leap may lose this many tolerances, about 2 nats for a person. The next steps soon make it up.
+_CACHE_LINE_BYTES = 64
 
 
 class Problem(NamedTuple):
-    """The data, the prior, and the arrays that an iteration works in."""
+    """The data, the prior, and the arrays that an iteration works in, which `kernels` describes."""
 
     states: int
     histories: int
     data: Merged
-    rows: Ints
+    row_bounds: Ints
+    """Where each run of parameters that sums to 1 starts, and where the last one ends."""
     prior: Floats
     matrices: Floats
     transposed: Floats
@@ -38,16 +40,20 @@ class Problem(NamedTuple):
 class Result(NamedTuple):
     parameters: Floats
     objective: float
+    """The log posterior, in nats and up to a constant."""
     iterations: int
     converged: bool
 
 
 def pack(initial: Floats, transition: Floats, choice: Floats) -> Floats:
-    return np.concatenate([initial, transition.ravel(), np.stack([1 - choice, choice], axis=-1).ravel()])
+    """A model's tables as one flat array."""
+    either_choice = np.stack([1 - choice, choice], axis=-1)
+    return np.concatenate([initial, transition.ravel(), either_choice.ravel()])
 
 
 @compiled
 def unpack(flat: Floats, states: int, histories: int) -> tuple[Floats, Floats, Floats]:
+    """Views of a flat array as initial (K,), transition (H, K, K) and choice (K, H, 2)."""
     end = states + histories * states * states
     return (
         flat[:states],
@@ -60,67 +66,98 @@ def maximise(
     data: Merged, states: int, histories: int, start: Floats, prior: Floats, tolerance: float, limit: int
 ) -> Result:
     """Climb from `start` until one iteration gains less than `tolerance` nats, or for `limit` iterations."""
-    width, idle, steps = len(lanes := lanes_for(states)), 4 * histories, len(data.tokens) + STRANDS
-    rows = np.cumsum([0] + [states] * (1 + histories * states) + [2] * (states * histories))
-    matrices, transposed, gradient = (_aligned((idle + 1 + len(data.pairs)) * width, width) for _ in range(3))
-    for stack in (matrices, transposed):
-        stack[idle * width :][:width] = np.eye(width)
-    work = _aligned(steps, width), _aligned(steps, width), np.ones(steps), np.ones(len(data.pairs))
-    problem = Problem(states, histories, data, rows, prior, matrices, transposed, gradient, *work)
-    return Result(*_squarem(lanes, problem, start.copy(), tolerance, limit))
+    problem = _set_up(data, states, histories, prior)
+    return Result(*_squarem(lanes_for(states), problem, start.copy(), tolerance, limit))
 
 
-def _aligned(rows: int, width: int) -> Floats:
+def _set_up(data: Merged, states: int, histories: int, prior: Floats) -> Problem:
+    width = len(lanes_for(states))
+    symbols = 4 * histories
+    stack_rows = (symbols + 1 + len(data.pairs)) * width
+    matrices = _aligned_zeros(stack_rows, width)
+    transposed = _aligned_zeros(stack_rows, width)
+    # The token after the symbols pads the shorter strands, so its matrix must do nothing.
+    padding = slice(symbols * width, (symbols + 1) * width)
+    matrices[padding] = transposed[padding] = np.eye(width)
+
+    row_lengths = [states] + [states] * (histories * states) + [2] * (states * histories)
+    steps = len(data.tokens) + STRANDS
+    return Problem(
+        states=states,
+        histories=histories,
+        data=data,
+        row_bounds=np.cumsum([0, *row_lengths]),
+        prior=prior,
+        matrices=matrices,
+        transposed=transposed,
+        gradient=_aligned_zeros(stack_rows, width),
+        alpha=_aligned_zeros(steps, width),
+        beta=_aligned_zeros(steps, width),
+        step_scale=np.ones(steps),
+        pair_scale=np.ones(len(data.pairs)),
+    )
+
+
+def _aligned_zeros(rows: int, width: int) -> Floats:
     """Zeros that start on a cache line, so that no vector straddles two."""
-    spare = np.zeros(rows * width + 8)
-    start = -spare.ctypes.data % 64 // 8
+    spare = np.zeros(rows * width + _CACHE_LINE_BYTES // 8)
+    bytes_to_next_line = -spare.ctypes.data % _CACHE_LINE_BYTES
+    start = bytes_to_next_line // spare.itemsize
     return spare[start : start + rows * width].reshape(rows, width)
 
 
 @compiled
 def _iterate(lanes: Lanes, problem: Problem, parameters: Floats, updated: Floats) -> float:
     """One EM iteration from `parameters` into `updated`. Returns the log posterior of `parameters`."""
-    p, tokens, pairs, width = problem, problem.data.tokens, problem.data.pairs, len(lanes)
-    initial, transition, choice = unpack(parameters, p.states, p.histories)
-    kernels.fill_steps(p.matrices, initial, transition, choice)
-    kernels.transpose(p.matrices, p.transposed, 4 * p.histories)
-    kernels.multiply_pairs(lanes, p.matrices, p.transposed, pairs, p.pair_scale)
-    objective = kernels.forward(lanes, p.matrices, tokens, p.alpha, p.step_scale)
-    for pair in range(len(pairs)):
-        if p.pair_scale[pair] != 1:
-            objective -= p.data.uses[pair] * np.log(p.pair_scale[pair])
-    p.gradient.fill(0)
-    kernels.backward(lanes, p.transposed, tokens, p.alpha, p.step_scale, p.beta, p.gradient)
-    kernels.split_pairs(lanes, p.transposed, pairs, p.pair_scale, p.gradient)
+    matrices = problem.matrices
+    transposed = problem.transposed
+    gradient = problem.gradient
+    tokens = problem.data.tokens
+    pairs = problem.data.pairs
+    symbols = 4 * problem.histories
+    width = len(lanes)
 
-    # A probability times the log-likelihood's gradient for it is the expected count of its event.
+    # The E step finds the log-likelihood, and its gradient for each symbol's matrix.
+    initial, transition, choice = unpack(parameters, problem.states, problem.histories)
+    kernels.fill_steps(matrices, initial, transition, choice)
+    kernels.transpose(matrices, transposed, symbols)
+    kernels.multiply_pairs(lanes, matrices, transposed, pairs, problem.pair_scale)
+    objective = kernels.forward(lanes, matrices, tokens, problem.alpha, problem.step_scale)
+    for pair in range(len(pairs)):
+        if problem.pair_scale[pair] != 1:
+            objective -= problem.data.uses[pair] * np.log(problem.pair_scale[pair])
+    gradient.fill(0)
+    kernels.backward(lanes, transposed, tokens, problem.alpha, problem.step_scale, problem.beta, gradient)
+    kernels.split_pairs(lanes, transposed, pairs, problem.pair_scale, gradient)
+
+    # The M step adds each event's expected count to the prior's. That count is its probability times its gradient.
     for index in range(len(parameters)):
-        updated[index] = p.prior[index]
-        objective += p.prior[index] * np.log(max(parameters[index], FLOOR))
-    initial, transition, choice = unpack(updated, p.states, p.histories)
-    for symbol in range(4 * p.histories):
-        first, history, chosen = symbol >= 2 * p.histories, symbol // 2 % p.histories, symbol % 2
-        for i in range(p.states):
-            for j in range(p.states):
-                count = p.matrices[symbol * width + i, j] * p.gradient[symbol * width + i, j]
-                choice[j, history, chosen] += count
+        updated[index] = problem.prior[index]
+        objective += problem.prior[index] * np.log(max(parameters[index], FLOOR))
+    initial_counts, transition_counts, choice_counts = unpack(updated, problem.states, problem.histories)
+    for symbol in range(symbols):
+        first, history, chosen = kernels.decode(symbol, problem.histories)
+        for i in range(problem.states):
+            for j in range(problem.states):
+                count = matrices[symbol * width + i, j] * gradient[symbol * width + i, j]
+                choice_counts[j, history, chosen] += count
                 if first:
-                    initial[j] += count
+                    initial_counts[j] += count
                 else:
-                    transition[history, i, j] += count
-    _normalise(updated, p.rows, parameters)
+                    transition_counts[history, i, j] += count
+    _normalise(updated, problem.row_bounds, parameters)
     return objective
 
 
 @compiled
-def _normalise(values: Floats, rows: Ints, fallback: Floats) -> None:
+def _normalise(values: Floats, row_bounds: Ints, fallback: Floats) -> None:
     """Make each row sum to 1. A row with no counts, such as an unseen history's, takes `fallback`."""
-    for row in range(len(rows) - 1):
-        size = 0.0
-        for index in range(rows[row], rows[row + 1]):
-            size += values[index]
-        for index in range(rows[row], rows[row + 1]):
-            values[index] = max(values[index] / size, FLOOR) if size > 0 else fallback[index]
+    for row in range(len(row_bounds) - 1):
+        total = 0.0
+        for index in range(row_bounds[row], row_bounds[row + 1]):
+            total += values[index]
+        for index in range(row_bounds[row], row_bounds[row + 1]):
+            values[index] = max(values[index] / total, FLOOR) if total > 0 else fallback[index]
 
 
 @compiled
@@ -128,21 +165,28 @@ def _squarem(
     lanes: Lanes, problem: Problem, start: Floats, tolerance: float, limit: int
 ) -> tuple[Floats, float, int, bool]:
     """Take two EM steps, leap along their path, and keep the leap unless it has lost much ground."""
-    once, twice, leap = np.empty_like(start), np.empty_like(start), np.empty_like(start)
-    iterations, longest = 0, 1.0
+    once = np.empty_like(start)
+    twice = np.empty_like(start)
+    leap = np.empty_like(start)
+    iterations = 0
+    longest = 1.0  # The limit on a leap's length grows while leaps succeed.
     while True:
         before = _iterate(lanes, problem, start, once)
         after = _iterate(lanes, problem, once, twice)
         iterations += 2
-        if after - before < tolerance or iterations >= limit:
-            return once, after, iterations, after - before < tolerance
+        converged = after - before < tolerance
+        if converged or iterations >= limit:
+            return once, after, iterations, converged
+
         length = _leap(start, once, twice, longest, leap)
-        _normalise(leap, problem.rows, twice)
+        _normalise(leap, problem.row_bounds, twice)
+        at_leap = _iterate(lanes, problem, leap, start)
         iterations += 1
-        if _iterate(lanes, problem, leap, start) >= after - _SLACK * tolerance:
-            longest *= 2 if length == longest else 1
+        if at_leap >= after - _SLACK * tolerance:
+            if length == longest:
+                longest *= 2
         else:
-            start, twice = twice, start
+            start, twice = twice, start  # Go on from the two plain steps.
             longest = max(1.0, length / 2)
 
 

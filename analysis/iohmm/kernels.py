@@ -11,16 +11,23 @@ from ruleshift.analysis.iohmm.vectors import add_outer, load, plus, scaled, stor
 from ruleshift.core.arrays import Floats, Ints
 
 Lanes = tuple[int, ...]
-FLOOR = 1e-30  # the least probability of a step. With it no product underflows, and nothing is impossible.
-_SMALL = 1e-40  # sums are scaled back to 1 only below this, which spares most steps a division
+FLOOR = 1e-30  # The least probability of a step. With it no product underflows, and nothing is impossible.
+_SMALL = 1e-40  # Sums are scaled back to 1 only below this, which spares most steps a division.
+
+
+@compiled
+def decode(symbol: int, histories: int) -> tuple[bool, int, int]:
+    """The inverse of `sequences.encode`: whether the step is a sequence's first, its history, and 1 if chosen."""
+    return symbol >= 2 * histories, symbol // 2 % histories, symbol % 2
 
 
 @compiled
 def fill_steps(matrices: Floats, initial: Floats, transition: Floats, choice: Floats) -> None:
     """Write each symbol's matrix. `choice` is (K, H, 2): not chosen, chosen."""
-    width, (states, histories, _) = matrices.shape[1], choice.shape
+    width = matrices.shape[1]
+    states, histories, _ = choice.shape
     for symbol in range(4 * histories):
-        first, history, chosen = symbol >= 2 * histories, symbol // 2 % histories, symbol % 2
+        first, history, chosen = decode(symbol, histories)
         for i in range(states):
             for j in range(states):
                 move = initial[j] if first else transition[history, i, j]
@@ -29,6 +36,7 @@ def fill_steps(matrices: Floats, initial: Floats, transition: Floats, choice: Fl
 
 @compiled
 def transpose(matrices: Floats, transposed: Floats, count: int) -> None:
+    """Write the transposes of the first `count` matrices."""
     width = matrices.shape[1]
     for start in range(0, count * width, width):
         for i in range(width):
@@ -43,10 +51,11 @@ def forward(lanes: Lanes, matrices: Floats, tokens: Ints, alpha: Floats, scale: 
     `alpha` is (T + S, W), and alpha[t + S] becomes proportional to p(state at t | steps up to t). `scale` is
     (T + S,): the factor that each step's alpha was given, and then those that would make the last ones sum to 1.
     """
-    strands, loglik = len(alpha) - len(tokens), 0.0
+    strands = len(alpha) - len(tokens)
+    loglik = 0.0
     for strand in range(strands):
         for i in range(len(lanes)):
-            alpha[strand, i] = i == 0  # any state will do, since a first symbol's rows are all alike
+            alpha[strand, i] = i == 0  # Any state will do, since a first symbol's rows are all alike.
     for t in range(len(tokens)):
         belief = times(load(lanes, alpha, t), matrices, tokens[t])
         scale[t] = 1
@@ -85,7 +94,9 @@ def multiply_pairs(lanes: Lanes, matrices: Floats, transposed: Floats, pairs: In
     width = len(lanes)
     symbols = len(matrices) // width - len(pairs)
     for pair in range(len(pairs)):
-        first, second, start, size = pairs[pair, 0], pairs[pair, 1], (symbols + pair) * width, 0.0
+        first, second = pairs[pair, 0], pairs[pair, 1]
+        start = (symbols + pair) * width
+        size = 0.0
         for i in range(width):
             row = times(load(lanes, matrices, first * width + i), matrices, second)
             store(matrices, start + i, row)
@@ -105,9 +116,11 @@ def split_pairs(lanes: Lanes, transposed: Floats, pairs: Ints, scale: Floats, gr
     width = len(lanes)
     symbols = len(transposed) // width - len(pairs)
     for pair in range(len(pairs) - 1, -1, -1):
-        first, second, token = pairs[pair, 0], pairs[pair, 1], symbols + pair
+        first, second = pairs[pair, 0], pairs[pair, 1]
+        token = symbols + pair
         for i in range(width):
-            left, right = first * width + i, second * width + i
+            left = first * width + i
+            right = second * width + i
             share = times(load(lanes, gradient, token * width + i), transposed, second)
             store(gradient, left, plus(load(lanes, gradient, left), scaled(share, scale[pair])))
             share = times(load(lanes, transposed, left), gradient, token)
@@ -119,9 +132,10 @@ def predict(chances: Floats, chain: Ints, alpha: Floats) -> Floats:
     """After `forward`: p(chosen | earlier steps). chances[symbol, i] is p(its choice | state i the step before)."""
     chosen = np.empty(len(chain))
     for t in range(len(chain)):
+        if_chosen = chain[t] | 1  # The symbol with the same history, in which the feature is chosen.
         weighted = size = 0.0
         for i in range(chances.shape[1]):
-            weighted += alpha[t, i] * chances[chain[t] | 1, i]
+            weighted += alpha[t, i] * chances[if_chosen, i]
             size += alpha[t, i]
         chosen[t] = weighted / size
     return chosen
@@ -132,7 +146,8 @@ def viterbi(log_steps: Floats, chain: Ints) -> Ints:
     """The likeliest state at each step. `log_steps` is (symbols, K, K); a tie goes to the lower state."""
     states = log_steps.shape[1]
     came_from = np.zeros((len(chain), states), dtype=np.int8)
-    score, ahead = np.zeros(states), np.zeros(states)
+    score = np.zeros(states)  # Of the best path into each state, relative to the best of all.
+    ahead = np.zeros(states)  # The same, one step later.
     for t in range(len(chain)):
         top = -np.inf
         for j in range(states):
@@ -140,11 +155,13 @@ def viterbi(log_steps: Floats, chain: Ints) -> Ints:
             for i in range(states):
                 candidate = score[i] + log_steps[chain[t], i, j]
                 if candidate > ahead[j]:
-                    ahead[j], came_from[t, j] = candidate, i
+                    ahead[j] = candidate
+                    came_from[t, j] = i
             top = max(top, ahead[j])
         for j in range(states):
             score[j] = ahead[j] - top
-    path, state = np.zeros(len(chain), dtype=np.int8), int(np.argmax(score))
+    path = np.zeros(len(chain), dtype=np.int8)
+    state = int(np.argmax(score))
     for t in range(len(chain) - 1, -1, -1):
         path[t] = state
         state = came_from[t, state]

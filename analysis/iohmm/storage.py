@@ -16,22 +16,35 @@ FORMAT = 1
 
 
 def save_models(models: Mapping[str, Model], path: str | PathLike[str], **details: object) -> None:
-    """Write models by participant, without loss of precision. `details` go beside them."""
-    stored = {
-        participant: {
-            "lag": model.lag,
-            "states": model.labels,
-            "converged": model.converged,
-            **{table: getattr(model, table).tolist() for table in TABLES},
-        }
-        for participant, model in models.items()
-    }
+    """Write models to a JSON file, without loss of precision.
+
+    Parameters
+    ----------
+    models : dict of str to Model
+        Each participant's model.
+    path : str or path
+        The file, usually called models.json. One that exists is replaced.
+    **details : object
+        Further entries for the file, such as a credit. Each must be something that JSON can hold.
+    """
+    stored = {participant: _as_fields(model) for participant, model in models.items()}
     text = json.dumps({"format": FORMAT, **details, "models": stored}, indent=1, ensure_ascii=False)
     Path(path).write_text(text + "\n", encoding="utf-8")
 
 
 def load_models(path: str | PathLike[str]) -> dict[str, Model]:
-    """Read what `save_models` wrote. The names that the file gives to states stand."""
+    """Read the models that `save_models` or `analyze` wrote.
+
+    Parameters
+    ----------
+    path : str or path
+        The models.json.
+
+    Returns
+    -------
+    dict of str to Model
+        Each participant's model. States keep the names that the file gives them, which are not checked against data.
+    """
     try:
         stored = json.loads(read_text(Path(path)))
     except json.JSONDecodeError as error:
@@ -43,18 +56,24 @@ def load_models(path: str | PathLike[str]) -> dict[str, Model]:
     models = {}
     for participant, fields in stored["models"].items():
         try:
-            models[participant] = _model(fields)
-        except (KeyError, TypeError, ValueError) as error:
-            problem = f"{error} is missing" if isinstance(error, KeyError) else error
-            raise RuleshiftError(f"{path}, model {participant!r}: {problem}.") from error
+            models[participant] = _from_fields(fields)
+        except KeyError as error:
+            raise RuleshiftError(f"{path}, model {participant!r}: {error} is missing.") from error
+        except (TypeError, ValueError) as error:
+            raise RuleshiftError(f"{path}, model {participant!r}: {error}.") from error
     return models
 
 
-def _model(fields: Mapping[str, Any]) -> Model:
+def _as_fields(model: Model) -> dict[str, Any]:
+    tables = {table: getattr(model, table).tolist() for table in TABLES}
+    return {"lag": model.lag, "states": model.labels, "converged": model.converged, **tables}
+
+
+def _from_fields(fields: Mapping[str, Any]) -> Model:
     initial, transition, choice = (np.array(fields[table], dtype=float) for table in TABLES)
     labels = tuple(str(label).strip().lower() for label in fields["states"])
-    named = not set(labels).isdisjoint(NAMES)
-    model = Model(initial, transition, choice, labels if named else None, bool(fields.get("converged", True)))
+    names = labels if any(label in NAMES for label in labels) else None
+    model = Model(initial, transition, choice, names, converged=bool(fields.get("converged", True)))
     if fields["lag"] != model.lag:
         raise RuleshiftError(f"lag is {fields['lag']!r}, but the tables have lag {model.lag}")
     return model

@@ -5,6 +5,8 @@ type, which LLVM turns into AVX-512, AVX2, SSE or NEON instructions for the mach
 
 Arrays are C-contiguous and as wide as the vector. A stack of square matrices is one such array, in which
 matrix m starts at row m × width. No bounds are checked.
+
+Each intrinsic is given its arguments' types. It returns its signature, and a function that emits its instructions.
 """
 
 from typing import Any
@@ -15,10 +17,12 @@ from numba.core import cgutils
 from numba.extending import intrinsic, models, register_model
 
 _INT = ir.IntType(32)
-_FUSED = ("contract",)  # a multiply and an add may become one instruction
+_FUSED = ("contract",)  # A multiply and an add may become one instruction.
 
 
 class Vector(types.Type):  # type: ignore[misc]
+    """The numba type of `width` float64 values in a register."""
+
     def __init__(self, width: int) -> None:
         self.width = width
         self.llvm = ir.VectorType(ir.DoubleType(), width)
@@ -33,7 +37,8 @@ class _VectorModel(models.PrimitiveModel):  # type: ignore[misc]
 
 def lanes_for(states: int) -> tuple[int, ...]:
     """A value whose type tells a kernel its vector width. Two widths mean only two compilations."""
-    return (0,) * (4 if states <= 4 else 8)
+    width = 4 if states <= 4 else 8
+    return (0,) * width
 
 
 def _rows(context: Any, builder: Any, kind: Any, array: Any, first: Any, vector: Vector, count: int = 1) -> list[Any]:
@@ -82,13 +87,10 @@ def times(_: Any, vector: Any, matrices: Any, index: Any) -> Any:
 
     def emit(context: Any, builder: Any, _: Any, args: Any) -> Any:
         rows = _rows(context, builder, matrices, args[1], args[2], vector, vector.width)
-        return _add_up(
-            builder,
-            [
-                builder.fmul(_spread(builder, args[0], lane), builder.load(row, align=8), flags=_FUSED)
-                for lane, row in enumerate(rows)
-            ],
-        )
+        products = []
+        for lane, row in enumerate(rows):
+            products.append(builder.fmul(_spread(builder, args[0], lane), builder.load(row, align=8), flags=_FUSED))
+        return _add_up(builder, products)
 
     return vector(vector, matrices, types.intp), emit
 
@@ -108,7 +110,11 @@ def add_outer(_: Any, matrices: Any, index: Any, column: Any, vector: Any) -> An
 @intrinsic
 def plus(_: Any, first: Any, second: Any) -> Any:
     """first + second"""
-    return first(first, second), lambda _, builder, __, args: builder.fadd(*args, flags=_FUSED)
+
+    def emit(_: Any, builder: Any, __: Any, args: Any) -> Any:
+        return builder.fadd(*args, flags=_FUSED)
+
+    return first(first, second), emit
 
 
 @intrinsic
@@ -116,8 +122,8 @@ def scaled(_: Any, vector: Any, factor: Any) -> Any:
     """vector * factor"""
 
     def emit(_: Any, builder: Any, __: Any, args: Any) -> Any:
-        factors = _spread(builder, builder.insert_element(cgutils.get_null_value(vector.llvm), args[1], _INT(0)), 0)
-        return builder.fmul(args[0], factors, flags=_FUSED)
+        in_first_lane = builder.insert_element(cgutils.get_null_value(vector.llvm), args[1], _INT(0))
+        return builder.fmul(args[0], _spread(builder, in_first_lane, 0), flags=_FUSED)
 
     return vector(vector, types.float64), emit
 

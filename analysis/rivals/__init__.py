@@ -2,10 +2,9 @@
 
 from ruleshift.analysis.rivals.comparison import Comparison, compare_models
 from ruleshift.analysis.rivals.fitting import Fitted, fit_model
-from ruleshift.experiments.wcst.models import RIVALS, BayesianObserver, CardModel, FeatureRl, LapsingWsls, Range
+from ruleshift.experiments.wcst.models import BayesianObserver, CardModel, FeatureRl, LapsingWsls, Range
 
 __all__ = [
-    "RIVALS",
     "BayesianObserver",
     "CardModel",
     "Comparison",

@@ -9,6 +9,7 @@ import pandas as pd
 from ruleshift.analysis.blocks.criteria import session_differences
 from ruleshift.analysis.blocks.scoring import score_blocks
 from ruleshift.analysis.computing.jobs import Job, run_jobs, workers
+from ruleshift.analysis.interfaces.display import Summarised
 from ruleshift.analysis.iohmm.agent import IohmmPlayer
 from ruleshift.analysis.iohmm.folds import assign_folds, split
 from ruleshift.analysis.iohmm.model import check_states
@@ -20,7 +21,7 @@ from ruleshift.analysis.rivals.kernels import Choices
 from ruleshift.analysis.rivals.playing import MEASURES
 from ruleshift.analysis.stats.groups import group_labels
 from ruleshift.core.progress import Progress, silent
-from ruleshift.core.wording import listing
+from ruleshift.core.wording import count, listing
 from ruleshift.experiments.wcst.models import CardModel
 from ruleshift.experiments.wcst.rules import Criterion
 from ruleshift.participants.reading.reader import Paths, Trials, read_task
@@ -31,8 +32,8 @@ Models = tuple[type[CardModel], ...]
 _KEYS = ["participant", "group", "model"]
 
 
-@dataclass
-class Comparison:
+@dataclass(repr=False)
+class Comparison(Summarised):
     """How well each model predicts each participant's card choices. `compare_models` returns it.
 
     Each table starts with the columns `participant`, `group` and `model`. The IOHMM-GLM's name is "iohmm".
@@ -83,6 +84,18 @@ class Comparison:
         return replace(
             self, scores=regrouped(self.scores), parameters=regrouped(self.parameters), checks=regrouped(self.checks)
         )
+
+    def _summary(self) -> str:
+        if self.scores.empty:
+            return "no participant could be compared"
+        means = self.scores.groupby("model")["test_loglik"].mean()
+        participants = count(self.scores["participant"].nunique(), "participant")
+        return f"{count(len(means), 'model')} on {participants}; the best on average is {means.idxmax()}"
+
+    def _overview(self) -> pd.DataFrame:
+        by_model = self.scores.groupby(["group", "model"], as_index=False)
+        table = by_model.agg(test_loglik=("test_loglik", "mean"), best_for=("best", "sum"))
+        return table.sort_values(["group", "test_loglik"], ascending=[True, False]).round(3)
 
 
 def compare_models(

@@ -1,6 +1,6 @@
 """Fitting a `CardModel`, and the IOHMM-GLM that it is compared with, to one participant's card choices."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,7 +15,7 @@ from ruleshift.analysis.iohmm.sequences import Sequences
 from ruleshift.analysis.rivals.kernels import Choices, kernels_of
 from ruleshift.core.arrays import Floats
 from ruleshift.core.errors import RuleshiftError
-from ruleshift.experiments.agent import Agent
+from ruleshift.experiments.agent_table import AgentSpec
 from ruleshift.experiments.wcst.models import RIVALS, CardModel, Range
 
 PRIOR_SD = 5.0  # Of each parameter's logit within its range. The prior only keeps estimates off the limits.
@@ -50,7 +50,7 @@ class Fitted:
         return dict(zip(self.model.parameters, self.p.tolist(), strict=True))
 
     @property
-    def agent(self) -> Callable[[np.random.Generator], Agent]:
+    def agent(self) -> AgentSpec:
         """The fit as a player, for ``simulate(make_agent=...)``."""
         return self.model.agent(**self.parameters)
 

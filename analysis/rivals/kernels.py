@@ -14,6 +14,7 @@ from ruleshift.experiments.wcst.models import CardModel
 from ruleshift.experiments.wcst.rules import window_met
 
 register_jitable(window_met)
+_CHOICE, _RULE, _CORRECT, _BLOCK = range(4)  # The rows that `play` returns.
 
 
 class Choices(NamedTuple):
@@ -64,6 +65,8 @@ class Choices(NamedTuple):
 
 
 class Kernels(NamedTuple):
+    """One model's compiled loops, which `_compile` defines."""
+
     loglik: Callable[[Any, Choices], float]
     play: Callable[..., Ints]
 
@@ -72,57 +75,95 @@ _COMPILED: dict[type[CardModel], Kernels] = {}
 
 
 def kernels_of(model: type[CardModel]) -> Kernels:
-    return _COMPILED.get(model) or _COMPILED.setdefault(model, _compile(model))
+    """A model's kernels. They are made once, and compiled when they are first called."""
+    if model not in _COMPILED:
+        # If two threads get here together, both go on with the kernels of the first.
+        _COMPILED.setdefault(model, _compile(model))
+    return _COMPILED[model]
 
 
 def _compile(model: type[CardModel]) -> Kernels:
-    start, value, learn = (
-        register_jitable(error_model="numpy", forceinline=True)(step)
-        for step in (model.start, model.value, model.learn)
-    )
+    inlined = register_jitable(error_model="numpy", forceinline=True)
+    start = inlined(model.start)
+    value = inlined(model.value)
+    learn = inlined(model.learn)
 
     def loglik(p: Any, data: Choices) -> float:
-        total, product, state, values = 0.0, 1.0, start(p, data.features), np.empty(data.cards.shape[1])
+        """The log-likelihood of the scored choices, in nats."""
+        state = start(p, data.features)
+        values = np.empty(data.cards.shape[1])
+        total = 0.0
+        denominators = 1.0  # The softmax's denominators are multiplied up, so that one log serves many trials.
         for t in range(len(data.first)):
             if data.first[t]:
                 state = start(p, data.features)
             if data.before[t, 0] >= 0:
                 learn(p, state, data.before[t], data.rewarded[t])
             if data.choice[t] >= 0:
-                top, size = -np.inf, 0.0
+                highest = -np.inf
                 for place in range(len(values)):
                     values[place] = value(p, state, data.cards[t, place], place)
-                    top = max(top, values[place])
+                    highest = max(highest, values[place])
+                denominator = 0.0
                 for place in range(len(values)):
-                    size += math.exp(values[place] - top)
-                total, product = total + values[data.choice[t]] - top, product * size
-                if product > 1e280:  # one log serves many trials
-                    total, product = total - math.log(product), 1.0
-        return total - math.log(product)
+                    denominator += math.exp(values[place] - highest)
+                total = total + values[data.choice[t]] - highest
+                denominators *= denominator
+                if denominators > 1e280:
+                    total -= math.log(denominators)
+                    denominators = 1.0
+        return total - math.log(denominators)
 
     def play(p: Any, first: Bools, cards: Ints, noise: Floats, draws: Floats, shifts: Floats, criterion: Any) -> Ints:
-        """Rows of choice, rule, correct and block. `shifts` has each rule's cumulative chances of the next."""
-        played, features = np.zeros((4, len(first)), dtype=np.int64), len(shifts)
-        state, rule, block, begun = start(p, features), 0, 0, 0
+        """Play T trials, and return their choice, rule, correct and block as the rows of an array (4, T).
+
+        `noise` (T, cards) is Gumbel noise, with which the highest value is a draw from the softmax. `draws` (T,) are
+        uniform, and pick new rules. `shifts` (F, F) has each rule's cumulative chances of the next.
+        """
+        features = len(shifts)
+        card_count = cards.shape[1]
+        played = np.zeros((4, len(first)), dtype=np.int64)
+        state = start(p, features)
+        rule = block = block_start = 0
         for t in range(len(first)):
             if first[t]:
-                state, rule, block, begun = start(p, features), int(draws[t] * features), 1, t
-            elif window_met(played[2, begun:t], *criterion):
-                row, rule, block, begun = shifts[rule], 0, block + 1, t
-                while rule < features - 1 and row[rule] <= draws[t]:
-                    rule += 1
-            choice, top = 0, -np.inf
-            for place in range(cards.shape[1]):
-                bid = value(p, state, cards[t, place], place) + noise[t, place]
-                if bid > top:
-                    choice, top = place, bid
-            correct = cards[t, choice, rule // cards.shape[1]] == rule
+                state = start(p, features)
+                rule = int(draws[t] * features)
+                block = 1
+                block_start = t
+            elif window_met(played[_CORRECT, block_start:t], *criterion):
+                rule = _next_rule(shifts[rule], draws[t])
+                block += 1
+                block_start = t
+
+            choice = 0
+            highest = -np.inf
+            for place in range(card_count):
+                noisy_value = value(p, state, cards[t, place], place) + noise[t, place]
+                if noisy_value > highest:
+                    choice = place
+                    highest = noisy_value
+            dimension_of_rule = rule // card_count
+            correct = cards[t, choice, dimension_of_rule] == rule
             learn(p, state, cards[t, choice], correct)
-            played[0, t], played[1, t], played[2, t], played[3, t] = choice, rule, correct, block
+
+            played[_CHOICE, t] = choice
+            played[_RULE, t] = rule
+            played[_CORRECT, t] = correct
+            played[_BLOCK, t] = block
         return played
 
-    # numba names its cache after the function, and would not notice an edit to a lab's own model.
-    ours = model.__module__.startswith("ruleshift.")
+    # Cache files are named after the function, so each model's kernels need names of their own.
     for function in (loglik, play):
         function.__qualname__ = f"{function.__name__}_{model.__name__}"
-    return Kernels(compiled(loglik, keep=ours), compiled(play, keep=ours))
+    # A lab's own model is not cached, since an edit outside this package would go unnoticed.
+    is_built_in = model.__module__.startswith("ruleshift.")
+    return Kernels(compiled(loglik, keep=is_built_in), compiled(play, keep=is_built_in))
+
+
+@register_jitable
+def _next_rule(cumulative_chances: Floats, draw: float) -> int:
+    rule = 0
+    while rule < len(cumulative_chances) - 1 and cumulative_chances[rule] <= draw:
+        rule += 1
+    return rule

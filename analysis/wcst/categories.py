@@ -13,21 +13,23 @@ CATEGORIES = (
     "rule_preferred",
     "rule_exploitation",
 )
-PERSIST, PREFERRED, RANDOM, AVOID = range(4)  # in the order of iohmm.NAMES
+PERSIST, PREFERRED, RANDOM, AVOID = range(4)  # In the order of iohmm.NAMES.
 
 
 def categorize(states: Ints, is_rule: Bools, was_rule: Bools, block: Ints) -> Ints:
-    """Each trial's index in `CATEGORIES`. The first three arguments are (trials, features)."""
+    """Each trial's index in `CATEGORIES`. The first three arguments have the shape (trials, features)."""
     explored = states <= PREFERRED
-    persists = pd.Series((was_rule & (states == PERSIST)).any(axis=1))
-    tests = [
-        persists.groupby(block).cummin().to_numpy(dtype=bool),
-        ~explored.any(axis=1),
-        ~(explored & is_rule).any(axis=1),
-        explored.sum(axis=1) > 1,
-        (is_rule & (states == PREFERRED)).any(axis=1),
-    ]
-    return np.select(tests, range(len(tests)), len(tests))
+    old_rule_persists = pd.Series((was_rule & (states == PERSIST)).any(axis=1))
+    # A trial takes the first category whose condition holds, and rule exploitation if none does.
+    conditions = {
+        "perseveration": old_rule_persists.groupby(block).cummin().to_numpy(dtype=bool),
+        "random_search": ~explored.any(axis=1),
+        "non_rule_exploration": ~(explored & is_rule).any(axis=1),
+        "rule_favored_exploration": explored.sum(axis=1) > 1,
+        "rule_preferred": (is_rule & (states == PREFERRED)).any(axis=1),
+    }
+    indices = [CATEGORIES.index(name) for name in conditions]
+    return np.select(list(conditions.values()), indices, default=CATEGORIES.index("rule_exploitation"))
 
 
 def in_words(name: object) -> str:

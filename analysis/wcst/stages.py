@@ -6,118 +6,232 @@ import pandas as pd
 from ruleshift.analysis.iohmm.sequences import HISTORIES
 from ruleshift.analysis.wcst.categories import CATEGORIES, PERSIST
 from ruleshift.analysis.wcst.decoded import Decoded, distribution, mean
-from ruleshift.analysis.wcst.results import Rows, WcstResults, by_participant
+from ruleshift.analysis.wcst.results import Rows, WcstResults
+from ruleshift.analysis.wcst.state_tables import state_table
+from ruleshift.core.arrays import Ints
 from ruleshift.core.seeds import random_stream
 from ruleshift.experiments.wcst.rules import Criterion
 
 TRIALS_AFTER_SWITCH = 10
 _AGENTS_A_BLOCK = 10
-_LONGEST_AGENT = 500  # trials; an agent that seldom chooses the rule would never finish
+_LONGEST_AGENT = 500  # In trials. An agent that seldom chooses the rule would otherwise never finish.
 
 
 def category_course(results: WcstResults) -> pd.DataFrame:
-    """The `share` of kept blocks that are in each `category`, by `percentile` of the block (Fig. 5b)."""
+    """Compute how the six categories of trial follow each other through a block (Fig. 5b).
 
-    def rows(own: Decoded) -> Rows:
+    Parameters
+    ----------
+    results : WcstResults
+        What `analyze_wcst` returns. Participants whose states have no names are left out.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A row for each `participant` (with their `group`), `category` and `percentile`:
+
+        - `percentile`: the place in the block, from 5 to 95.
+        - `share`: the share of kept blocks that are in the category there.
+    """
+
+    def rows(decoded: Decoded) -> Rows:
         for category in CATEGORIES:
-            for percentile, share in own.by_percentile(own.in_category(category).astype(float)):
+            in_category = decoded.in_category(category).astype(float)
+            for percentile, share in decoded.by_percentile(in_category):
                 yield {"category": category, "percentile": percentile, "share": share}
 
-    return by_participant(results, rows)
+    return state_table(results, rows, ["category", "percentile", "share"])
 
 
 def category_statistics(results: WcstResults) -> pd.DataFrame:
-    """Each `category`'s trials a block (`mean`, and `variance` with n) and `reward_rate` (Fig. 5c).
+    """Compute how long each category lasts in kept blocks, and how much of their length it explains (Fig. 5c).
 
-    `share_of_mean` and `share_of_variance` split those of block length, the second by each category's covariance
-    with the length. Each sums to 1 (Supp. Fig. 7).
+    Parameters
+    ----------
+    results : WcstResults
+        What `analyze_wcst` returns. Participants whose states have no names are left out.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A row for each `participant` (with their `group`) and `category`:
+
+        - `mean`: in trials a block.
+        - `variance`: of that number over blocks, dividing by n.
+        - `reward_rate`: the share of the category's trials that were correct.
+        - `share_of_mean`: its share of the blocks' mean length. The six sum to 1 (Supp. Fig. 7).
+        - `share_of_variance`: its covariance with the length, over the length's variance. The six sum to 1.
     """
 
-    def rows(own: Decoded) -> Rows:
-        if not len(counts := own.category_counts):
+    def rows(decoded: Decoded) -> Rows:
+        if len(decoded.kept_blocks) == 0:
             return
-        length, correct = counts.sum(axis=1), own.data.trials["correct"].to_numpy()
-        for category, own_counts in zip(CATEGORIES, counts.T, strict=True):
-            covariance = np.mean(own_counts * (length - length.mean()))
+        lengths = decoded.category_counts.sum(axis=1)
+        lengths_vary = np.ptp(lengths) > 0
+        correct = decoded.data.trials["correct"].to_numpy()
+        for category in CATEGORIES:
+            counts = _trials_in_each_block(decoded, category)
+            covariance = np.mean(counts * (lengths - lengths.mean()))
             yield {
                 "category": category,
-                "mean": own_counts.mean(),
-                "variance": own_counts.var() if len(length) > 1 else np.nan,
-                "reward_rate": mean(correct[own.in_category(category)]),
-                "share_of_mean": own_counts.sum() / max(length.sum(), 1),
-                "share_of_variance": covariance / length.var() if np.ptp(length) else np.nan,
+                "mean": counts.mean(),
+                "variance": counts.var() if len(counts) > 1 else np.nan,
+                "reward_rate": mean(correct[decoded.in_category(category)]),
+                "share_of_mean": counts.sum() / max(lengths.sum(), 1),
+                "share_of_variance": covariance / lengths.var() if lengths_vary else np.nan,
             }
 
-    return by_participant(results, rows)
+    columns = ["category", "mean", "variance", "reward_rate", "share_of_mean", "share_of_variance"]
+    return state_table(results, rows, columns)
 
 
 def exploitation(results: WcstResults) -> pd.DataFrame:
-    """Trials of rule exploitation a block, and how often the rule is chosen in them (Fig. 6a and b)."""
+    """Compute how long rule exploitation lasts, and how often the rule is chosen in it (Fig. 6a and b).
 
-    def rows(own: Decoded) -> Rows:
-        yield {"length": mean(own.category_counts[:, -1]), "p_rule_chosen": _p_rule_chosen(own)}
+    Parameters
+    ----------
+    results : WcstResults
+        What `analyze_wcst` returns. Participants whose states have no names are left out.
 
-    return by_participant(results, rows)
+    Returns
+    -------
+    pandas.DataFrame
+        A row for each `participant`, with their `group`:
+
+        - `length`: the mean number of trials of rule exploitation in a kept block.
+        - `p_rule_chosen`: the share of those trials on which the chosen card had the rule.
+    """
+
+    def rows(decoded: Decoded) -> Rows:
+        lengths = _trials_in_each_block(decoded, "rule_exploitation")
+        yield {"length": mean(lengths), "p_rule_chosen": _p_rule_chosen(decoded)}
+
+    return state_table(results, rows, ["length", "p_rule_chosen"])
 
 
 def exploitation_lengths(results: WcstResults) -> pd.DataFrame:
-    """The `share` of blocks with each `length` of exploitation, of the `kind` observed or simulated (Fig. 6c).
+    """Compare the lengths of rule exploitation with those that occasional slips alone would give (Fig. 6c).
 
-    An agent takes over each block at its first trial of exploitation, and chooses the rule with the participant's
+    Ten agents take over each block at its first trial of exploitation. Each chooses the rule with the participant's
     probability until the criterion is met. Blocks without exploitation are left out.
+
+    Parameters
+    ----------
+    results : WcstResults
+        What `analyze_wcst` returns. Participants whose states have no names are left out.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A row for each `participant` (with their `group`), `kind` and `length`:
+
+        - `kind`: "observed" for the participant, or "simulated" for the agents.
+        - `length`: in trials, from 0 to the longest.
+        - `share`: the share of blocks that have this length of exploitation.
     """
 
-    def rows(own: Decoded) -> Rows:
-        rng, chance = random_stream(results.seed, own.data.participant, "exploitation"), _p_rule_chosen(own)
-        inside = own.in_category("rule_exploitation")
-        blocks, firsts, observed = np.unique(own.block[inside], return_index=True, return_counts=True)
-        simulated = []
-        for block, start, text in zip(
-            blocks, own.position[inside][firsts], own.blocks["criterion"].iloc[blocks], strict=True
-        ):
-            criterion = Criterion.parse(text)
-            for _ in range(_AGENTS_A_BLOCK):
-                outcomes = [*own.outcomes[block][:start], rng.random() < chance]
-                while not criterion.window(outcomes) and len(outcomes) < start + _LONGEST_AGENT:
-                    outcomes.append(rng.random() < chance)
-                simulated.append(len(outcomes) - start)
-        for kind, lengths in (("observed", observed), ("simulated", np.array(simulated, dtype=int))):
-            yield from ({"kind": kind, "length": length, "share": share} for length, share in distribution(lengths))
+    def rows(decoded: Decoded) -> Rows:
+        rng = random_stream(results.seed, decoded.data.participant, "exploitation")
+        p_rule_chosen = _p_rule_chosen(decoded)
+        is_exploiting = decoded.in_category("rule_exploitation")
+        blocks, first_cases, observed = np.unique(decoded.block[is_exploiting], return_index=True, return_counts=True)
+        first_positions = decoded.position[is_exploiting][first_cases]
+        criteria = decoded.blocks["criterion"].iloc[blocks]
 
-    return by_participant(results, rows)
+        simulated = []
+        for block, first_position, criterion_text in zip(blocks, first_positions, criteria, strict=True):
+            criterion = Criterion.parse(criterion_text)
+            earlier_outcomes = decoded.outcomes[block][:first_position]
+            for _ in range(_AGENTS_A_BLOCK):
+                simulated.append(_trials_to_finish(earlier_outcomes, criterion, p_rule_chosen, rng))
+
+        for kind, lengths in (("observed", observed), ("simulated", np.array(simulated, dtype=int))):
+            for length, share in distribution(lengths):
+                yield {"kind": kind, "length": length, "share": share}
+
+    return state_table(results, rows, ["kind", "length", "share"])
 
 
 def perseveration(results: WcstResults) -> pd.DataFrame:
-    """Trials of perseveration a block (Fig. 6d), and `p_persists_after_error` (Fig. 6f).
+    """Compute how long the old rule stays in the persist state after a switch (Fig. 6d and f).
 
-    That is how often the old rule stays in persist when, during perseveration, it was chosen and not rewarded.
+    Parameters
+    ----------
+    results : WcstResults
+        What `analyze_wcst` returns. Participants whose states have no names are left out.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A row for each `participant`, with their `group`:
+
+        - `length`: the mean number of trials of perseveration in a kept block.
+        - `p_persists_after_error`: the probability that the old rule stays in persist when, during perseveration, it
+          was chosen and not rewarded.
     """
 
-    def rows(own: Decoded) -> Rows:
-        now = own.after[own.in_category("perseveration")[own.after - 1] & (own.position[own.after] > 0)]
-        refuted = own.was_rule[now] & (own.history[now] == HISTORIES.index("C-"))
+    def rows(decoded: Decoded) -> Rows:
+        later = decoded.after
+        follows_perseveration = decoded.in_category("perseveration")[later - 1]
+        in_same_block = decoded.position[later] > 0
+        now = later[follows_perseveration & in_same_block]
+        old_rule_failed = decoded.was_rule[now] & (decoded.history[now] == HISTORIES.index("C-"))
         yield {
-            "length": mean(own.category_counts[:, 0]),
-            "p_persists_after_error": mean(own.states[now][refuted] == PERSIST),
+            "length": mean(_trials_in_each_block(decoded, "perseveration")),
+            "p_persists_after_error": mean(decoded.states[now][old_rule_failed] == PERSIST),
         }
 
-    return by_participant(results, rows)
+    return state_table(results, rows, ["length", "p_persists_after_error"])
 
 
 def after_switch(results: WcstResults) -> pd.DataFrame:
-    """On each `trial` of a new rule, how often the old one is chosen, and is in persist (Fig. 6e)."""
+    """Follow the old rule through the first ten trials of kept blocks (Fig. 6e).
 
-    def rows(own: Decoded) -> Rows:
+    Parameters
+    ----------
+    results : WcstResults
+        What `analyze_wcst` returns. Participants whose states have no names are left out.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A row for each `participant` (with their `group`) and `trial`:
+
+        - `trial`: 1 for the new rule's first.
+        - `p_chosen`: the probability that the chosen card has the old rule.
+        - `p_persist`: the probability that the old rule is in the persist state.
+    """
+
+    def rows(decoded: Decoded) -> Rows:
+        is_old_rule = decoded.was_rule & ~decoded.is_rule
         for position in range(TRIALS_AFTER_SWITCH):
-            old = own.was_rule & ~own.is_rule & (own.kept & (own.position == position))[:, None]
+            at_position = decoded.kept & (decoded.position == position)
+            cases = is_old_rule & at_position[:, None]
             yield {
                 "trial": position + 1,
-                "p_chosen": mean(own.data.chosen[old]),
-                "p_persist": mean(own.states[old] == PERSIST),
+                "p_chosen": mean(decoded.data.chosen[cases]),
+                "p_persist": mean(decoded.states[cases] == PERSIST),
             }
 
-    return by_participant(results, rows)
+    return state_table(results, rows, ["trial", "p_chosen", "p_persist"])
 
 
-def _p_rule_chosen(own: Decoded) -> float:
-    return mean(own.data.chosen[own.is_rule & own.in_category("rule_exploitation")[:, None]])
+def _trials_in_each_block(decoded: Decoded, category: str) -> Ints:
+    return decoded.category_counts[:, CATEGORIES.index(category)]
+
+
+def _p_rule_chosen(decoded: Decoded) -> float:
+    is_exploiting = decoded.in_category("rule_exploitation")
+    return mean(decoded.data.chosen[decoded.is_rule & is_exploiting[:, None]])
+
+
+def _trials_to_finish(
+    earlier_outcomes: list[int], criterion: Criterion, p_correct: float, rng: np.random.Generator
+) -> int:
+    """How many more trials a block takes, at least one, if each is correct with the same probability."""
+    outcomes = list(earlier_outcomes)
+    for trials in range(1, _LONGEST_AGENT + 1):
+        outcomes.append(rng.random() < p_correct)
+        if criterion.window(outcomes):
+            return trials
+    return _LONGEST_AGENT

@@ -20,52 +20,93 @@ from ruleshift.stimuli.scene import Picture, Scene
 
 BLOCKS = 500
 NAME = "WSLS agent"
-PSEUDO_COUNTS = 100  # towards the ordered start; without them, fits to this agent wander along a flat ridge
+PSEUDO_COUNTS = 100  # Of a prior on the ordered start. Without it, fits to this agent wander along a flat ridge.
+_SHORTEST_BLOCK = 5  # Under the human criterion.
 
 
 @lru_cache(maxsize=1)
 def wsls_agent(seed: int = 0) -> WcstResults:
-    """The agent's 500 blocks under the human criterion, with a three-state model. Any analysis takes the result.
+    """Let a win-stay lose-shift agent play 500 blocks under the human criterion, and fit it with three states.
 
-    Its trials have the column `held`, the feature that it was really attending to.
+    Parameters
+    ----------
+    seed : int
+        Fixes the rules, the cards and the agent's choices.
+
+    Returns
+    -------
+    WcstResults
+        Results that any analysis takes, with one participant, "WSLS agent". Its trials have the further column
+        `held`: the feature that the agent was really attending to.
     """
-    rng = random_stream(seed, NAME)
-    task, agent, rows = CardSort(Criterion.parse("human"), "other", rng), WinStayLoseShift(rng), []
-    while task.block <= BLOCKS + 1:
-        card = agent.decide(Scene("stimulus", tuple(Picture(card, 1) for card in task.cards)))
-        rows.append((task.rule, agent.held, card + 1, int(task.is_correct(card)), *task.cards[card]))
-        agent.see(Scene("correct" if task.is_correct(card) else "incorrect"))
-        task.answer(card)
-    trials = pd.DataFrame(
-        rows, columns=["rule", "held", "choice", "correct", *(f"chosen_{name}" for name in DIMENSIONS)]
-    )
-    trials = trials.assign(
-        participant=NAME, group=NAME, species="human", source="real", session="1", trial=trials.index + 1
-    )
-    trials = trials.assign(rt_s=np.nan, agent=None, block=None, criterion=None, file=NAME, row=trials.index)
+    trials = _play(random_stream(seed, NAME))
     data = Sequences.of(trials)
-    model = name_states(climb(prepare([data]), ordered_start(states=3), PSEUDO_COUNTS), data)
-    return analyze_wcst(Trials({"wcst": trials}), {NAME: model}, seed=seed)
+    model = climb(prepare([data]), ordered_start(states=3), PSEUDO_COUNTS)
+    return analyze_wcst(Trials({"wcst": trials}), {NAME: name_states(model, data)}, seed=seed)
 
 
 def wsls_recovery(results: WcstResults) -> pd.DataFrame:
-    """How the agent learns, and how well the model finds it out. Only the seed of `results` is used.
+    """Compute how fast the win-stay lose-shift agent learns, and how well the model finds the feature that it holds.
 
-    `excess_length` is a block's length less 5, which is the paper's score for the agent. `held_in_persist` is the
-    share of trials on which the feature that it held was assigned persist.
+    Parameters
+    ----------
+    results : WcstResults
+        What `analyze_wcst` returns. Only its seed is used.
+
+    Returns
+    -------
+    pandas.DataFrame
+        One row, whose `participant` and `group` are "WSLS agent":
+
+        - `trials_to_criterion`: the mean over kept blocks.
+        - `excess_length`, `excess_length_sd`: the mean and standard deviation of a block's length minus 5 trials,
+          which is the paper's score for the agent.
+        - `held_in_persist`: the share of trials on which the held feature was put in persist.
+        - `persist_is_held`: of the times that a feature was put in persist, the share on which it was the held one.
     """
 
-    def rows(own: Decoded) -> Rows:
-        excess, held = (
-            own.lengths[own.kept_blocks] - 5,
-            own.data.trials[["held"]].to_numpy() == np.array(own.data.features, object),
-        )
+    def rows(decoded: Decoded) -> Rows:
+        excess_lengths = decoded.lengths[decoded.kept_blocks] - _SHORTEST_BLOCK
+        features = np.array(decoded.data.features, dtype=object)
+        is_held = decoded.data.trials[["held"]].to_numpy() == features
+        in_persist = decoded.states == PERSIST
         yield {
-            "trials_to_criterion": own.blocks["trials_to_criterion"].iloc[own.kept_blocks].mean(),
-            "excess_length": excess.mean(),
-            "excess_length_sd": excess.std(ddof=1),
-            "held_in_persist": mean(own.states[held] == PERSIST),
-            "persist_is_held": mean(held[own.states == PERSIST]),
+            "trials_to_criterion": decoded.blocks["trials_to_criterion"].iloc[decoded.kept_blocks].mean(),
+            "excess_length": excess_lengths.mean(),
+            "excess_length_sd": excess_lengths.std(ddof=1),
+            "held_in_persist": mean(in_persist[is_held]),
+            "persist_is_held": mean(is_held[in_persist]),
         }
 
     return by_participant(wsls_agent(results.seed), rows)
+
+
+def _play(rng: np.random.Generator) -> pd.DataFrame:
+    """The agent's trials, with the columns that `read_trials` gives."""
+    task = CardSort(Criterion.parse("human"), "other", rng)
+    agent = WinStayLoseShift(rng)
+    rows = []
+    while task.block <= BLOCKS + 1:  # The first block is not kept, so one more is played.
+        pictures = tuple(Picture(card, 1) for card in task.cards)
+        choice = agent.decide(Scene("stimulus", pictures))
+        is_correct = task.is_correct(choice)
+        rows.append((task.rule, agent.held, choice + 1, int(is_correct), *task.cards[choice]))
+        agent.see(Scene("correct" if is_correct else "incorrect"))
+        task.answer(choice)
+
+    chosen_columns = [f"chosen_{dimension}" for dimension in DIMENSIONS]
+    trials = pd.DataFrame(rows, columns=["rule", "held", "choice", "correct", *chosen_columns])
+    return trials.assign(
+        participant=NAME,
+        group=NAME,
+        species="human",
+        source="real",  # So that the group's label is the agent's name alone.
+        session="1",
+        trial=trials.index + 1,
+        rt_s=np.nan,
+        agent=None,
+        block=None,
+        criterion=None,
+        file=NAME,
+        row=trials.index,
+    )

@@ -9,6 +9,7 @@ from ruleshift.analysis.iohmm import Model
 
 
 def random_trials(rng, lengths, dimensions=2, features=2, missed=0.1):
+    """One participant's random choices in sessions of these lengths. The rule is always a0."""
     sessions = np.repeat(np.arange(len(lengths)), lengths)
     table = pd.DataFrame({"participant": "p", "species": "human", "source": "real", "session": sessions.astype(str)})
     table["trial"] = table.groupby("session").cumcount() + 1
@@ -22,17 +23,21 @@ def random_trials(rng, lengths, dimensions=2, features=2, missed=0.1):
 
 def random_model(rng, states, lag=1):
     return Model(
-        rng.dirichlet(np.ones(states)), rng.dirichlet(np.ones(states), (4**lag, states)), rng.random((states, 4**lag))
+        initial=rng.dirichlet(np.ones(states)),
+        transition=rng.dirichlet(np.ones(states), (4**lag, states)),
+        choice=rng.random((states, 4**lag)),
     )
 
 
 def steps_of(session, feature, lag):
-    """(history, chosen) for each modelled trial."""
-    chosen, rewarded = (session[f"chosen_{feature[0]}"] == feature).tolist(), session["correct"].tolist()
-    return [
-        (sum(4 ** (back - 1) * (2 * chosen[t - back] + rewarded[t - back]) for back in range(1, lag + 1)), chosen[t])
-        for t in range(lag, len(session))
-    ]
+    """(history, chosen) for each modelled trial. A feature's name starts with its dimension's, as in a0."""
+    chosen = (session[f"chosen_{feature[0]}"] == feature).tolist()
+    rewarded = session["correct"].tolist()
+    steps = []
+    for t in range(lag, len(session)):
+        history = sum(4 ** (back - 1) * (2 * chosen[t - back] + rewarded[t - back]) for back in range(1, lag + 1))
+        steps.append((history, chosen[t]))
+    return steps
 
 
 def joint(model, steps):
@@ -46,4 +51,5 @@ def joint(model, steps):
 
 
 def marginal(table, *axes):
+    """The probabilities of the states at these steps, from the result of `joint`."""
     return table.sum(axis=tuple(set(range(table.ndim)) - set(axes))) / table.sum()

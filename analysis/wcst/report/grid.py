@@ -7,14 +7,11 @@ from ruleshift.core.wording import count
 
 
 def grid_section(grid: Grid, agent: Grid) -> Section:
-    """`agent` is the same grid for the win-stay lose-shift agent."""
-    summary, section = grid.summary, Section("Model size", notes=grid.notes)
+    """The section on the participants' `grid`. `agent` is the same grid for the win-stay lose-shift agent."""
+    section = Section("Model size")
+    section.findings = _findings(grid)
+    section.notes = [note for note in grid.notes if note not in section.findings]
     section.files = {"wcst_cross_validation": grid.table, "wcst_wsls_cross_validation": agent.table}
-    for best in summary.loc[summary.groupby("group")["test_loglik"].idxmax()].itertuples():
-        section.findings.append(
-            f"Held-out likelihood in {best.group} was highest with {count(best.states, 'state')} at lag {best.lag}: "
-            f"{best.test_loglik:.4f} nats per feature choice.{grid.differences.sentence(best.group)}"
-        )
     section.plates = [
         Plate(
             "wcst_cross_validation",
@@ -28,7 +25,7 @@ def grid_section(grid: Grid, agent: Grid) -> Section:
             "The same for the win-stay lose-shift agent (Supp. Fig. 3a).",
         ),
     ]
-    section.tables = [Table("Mean log-likelihoods", summary, digits=4)]
+    section.tables = [Table("Mean log-likelihoods", grid.summary, digits=4)]
     section.methods = [
         f"Model sizes were compared by {grid.table['fold'].max()}-fold cross-validation, holding out whole sessions, "
         "or contiguous parts where there were fewer sessions than folds. Each fit was made from "
@@ -36,3 +33,17 @@ def grid_section(grid: Grid, agent: Grid) -> Section:
         "scored on the same trials."
     ]
     return section
+
+
+def _findings(grid: Grid) -> list[str]:
+    """The best size in each group, and then the options that fit the best one over all."""
+    findings = []
+    for group, sizes in grid.summary.groupby("group"):
+        best = sizes.loc[sizes["test_loglik"].idxmax()]
+        findings.append(
+            f"Held-out likelihood in {group} was highest with {count(best['states'], 'state')} at lag {best['lag']}: "
+            f"{best['test_loglik']:.4f} nats per feature choice.{grid.differences.sentence(group)}"
+        )
+    if grid.advice:
+        findings.append(grid.advice)
+    return findings

@@ -1,3 +1,8 @@
+"""Blocks, their scores and their categories, on written-out sessions and on the data of Goudar et al."""
+
+import subprocess
+import sys
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -42,7 +47,8 @@ def test_the_stored_criterion_beats_the_species_and_an_override_beats_both():
 def test_each_category_follows_its_definition():
     # The rule is "new" and was "old"; 0 is persist and 1 preferred.
     states = [(0, 1, 2), (2, 2, 3), (0, 2, 2), (3, 1, 1), (2, 1, 2), (2, 0, 3)]
-    old, new = np.eye(3, dtype=bool)[[0] * 6], np.eye(3, dtype=bool)[[1] * 6]
+    old = np.eye(3, dtype=bool)[[0] * 6]
+    new = np.eye(3, dtype=bool)[[1] * 6]
     assert [CATEGORIES[code] for code in categorize(np.array(states), new, old, np.zeros(6))] == list(CATEGORIES)
 
 
@@ -59,3 +65,18 @@ def test_the_authors_597_blocks_and_their_categories_are_reproduced(data, humans
 
 def test_100_of_the_monkeys_blocks_are_kept(data):
     assert (score_blocks(read_trials(data / "wcst" / "monkey.csv").wcst)["status"] == "kept").sum() == 100
+
+
+@pytest.mark.slow
+def test_scoring_blocks_and_errors_does_not_import_numba(simulated):
+    script = f"""
+import sys
+from ruleshift.analysis import score_blocks
+from ruleshift.analysis.blocks.errors import error_kinds
+from ruleshift.participants import read_trials
+
+trials = read_trials({str(simulated("wcst-human", "wsls", trials=40))!r}).wcst
+print(len(error_kinds(trials, score_blocks(trials))), "numba" in sys.modules)
+"""
+    result = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True)
+    assert result.stdout.split() == ["40", "False"]

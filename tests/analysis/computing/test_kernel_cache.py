@@ -140,9 +140,7 @@ def test_reordering_the_fields_of_an_argument_is_noticed(tiny):
 
 
 def test_an_edit_made_while_a_program_runs_does_not_inherit_its_machine_code(tiny):
-    edit = (
-        "file = Path(inner.__file__); file.write_text(file.read_text().replace('2 * x', '5 * x'))"
-    )
+    edit = "file = Path(inner.__file__); file.write_text(file.read_text().replace('2 * x', '5 * x'))"
     assert tiny.run(after_import=edit)[:2] == [121, 21]
     assert tiny.run()[:2] == [151, 51]
 

@@ -1,6 +1,9 @@
+"""Fitting: each EM step against enumeration, recovery of known models, and agreement with Goudar et al."""
+
 import os
 import subprocess
 import sys
+from functools import partial
 from itertools import combinations
 
 import numpy as np
@@ -14,6 +17,7 @@ from scipy.special import log_softmax
 from ruleshift.analysis import iohmm, score_blocks
 from ruleshift.analysis.iohmm import em, fitting, population
 from ruleshift.analysis.iohmm.agent import model_agent
+from ruleshift.analysis.wcst.categories import PERSIST, PREFERRED
 from ruleshift.experiments import init_study, simulate
 from ruleshift.participants import RuleshiftError, read_trials
 
@@ -43,11 +47,11 @@ def one_em_step(trials, model):
 @given(seeds, st.integers(1, 6), st.integers(1, 2))
 def test_an_em_step_on_merged_pairs_equals_the_counts_by_enumeration(seed, states, lag):
     rng = np.random.default_rng(seed)
-    trials, model = (
-        random_trials(rng, [lag + 3] * 60 + [lag + 1], dimensions=1, missed=0),
-        random_model(rng, states, lag),
-    )
-    initial, moves, choices = np.zeros(states), np.zeros_like(model.transition), np.zeros((states, 4**lag, 2))
+    trials = random_trials(rng, [lag + 3] * 60 + [lag + 1], dimensions=1, missed=0)
+    model = random_model(rng, states, lag)
+    initial = np.zeros(states)
+    moves = np.zeros_like(model.transition)
+    choices = np.zeros((states, 4**lag, 2))
     for _, session in trials.groupby("session"):
         for steps in (steps_of(session, feature, lag) for feature in ("a0", "a1")):
             table = joint(model, steps)
@@ -65,9 +69,11 @@ def test_an_em_step_on_merged_pairs_equals_the_counts_by_enumeration(seed, state
 @given(seeds, st.integers(1, 8), st.integers(1, 5))
 def test_em_never_lowers_the_likelihood_and_merging_does_not_change_it(seed, states, lag):
     rng = np.random.default_rng(seed)
-    trials, model = random_trials(rng, rng.integers(1, 300, 3), features=3), random_model(rng, states, lag)
+    trials = random_trials(rng, rng.integers(1, 300, 3), features=3)
+    model = random_model(rng, states, lag)
     for _ in range(2):
-        before, (model, loglik, _) = model.score(trials), one_em_step(trials, model)
+        before = model.score(trials)
+        model, loglik, _ = one_em_step(trials, model)
         assert loglik == pytest.approx(model.score(trials), rel=1e-10)
         assert loglik >= before - 1e-8
 
@@ -93,9 +99,12 @@ def test_known_parameters_are_recovered():
         assert np.abs(flat(model) - flat(TRUTH)).mean() < 0.1  # the likelihood has flat ridges
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("sessions", [[300] * 5, [75] * 20])
 def test_bootstrap_intervals_cover_the_truth_about_as_often_as_they_claim(sessions):
-    rng, truth, covered = np.random.default_rng(0), iohmm.builtin_models()["human"], []
+    rng = np.random.default_rng(0)
+    truth = iohmm.builtin_models()["human"]
+    covered = []
     true = iohmm.parameter_table(truth)["probability"]
     for _ in range(4):
         trials = random_trials(rng, sessions, 3, 4).assign(correct=rng.integers(2, size=1500))
@@ -138,6 +147,7 @@ def test_random_players_are_never_given_the_four_names(simulated, trials):
     assert not any(model.names for model in iohmm.fit_participants(players).values())
 
 
+@pytest.mark.slow
 def test_the_vector_kernels_agree_when_compiled_for_a_processor_without_avx(tmp_path):
     script = """
 import numpy as np
@@ -148,18 +158,12 @@ trials = random_trials(rng, [200])
 print(*(fit(trials, start=random_model(rng, states), max_iterations=2).score(trials) for states in (3, 7)))
 """
     plain = {"NUMBA_CPU_NAME": "generic", "NUMBA_CACHE_DIR": str(tmp_path)}
-    native, generic = (
-        subprocess.run(
-            [sys.executable, "-c", script],
-            env=os.environ | env,
-            cwd=TESTS,
-            capture_output=True,
-            text=True,
-            check=True,
-        )
-        for env in ({}, plain)
-    )
-    assert np.fromstring(generic.stdout, sep=" ") == pytest.approx(np.fromstring(native.stdout, sep=" "), rel=1e-10)
+    run = partial(subprocess.run, [sys.executable, "-c", script], cwd=TESTS, capture_output=True, text=True, check=True)
+    native = run()
+    generic = run(env=os.environ | plain)
+    native_scores = [float(score) for score in native.stdout.split()]
+    assert len(native_scores) == 2
+    assert [float(score) for score in generic.stdout.split()] == pytest.approx(native_scores, rel=1e-10)
     assert generic.stderr.count("Compiling") == 1
 
 
@@ -172,14 +176,17 @@ def agreement(data, reference_states):
         assert model.names == iohmm.NAMES
         ours = model.viterbi(trials)
         theirs = reference_states.loc[ours.index]
-        overlaps = [
-            ((ours < n) & (theirs < n)).sum(axis=None) / ((ours < n) | (theirs < n)).sum(axis=None) for n in (2, 1)
-        ]
+        overlaps = []
+        for lowest_state in (PREFERRED, PERSIST):
+            in_ours = ours <= lowest_state
+            in_theirs = theirs <= lowest_state
+            overlaps.append((in_ours & in_theirs).sum(axis=None) / (in_ours | in_theirs).sum(axis=None))
         return [*overlaps, model.score(trials) - authors[trials["participant"].iloc[0]].score(trials)]
 
     return measure
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("size", [1, 2, 3, 4, 5])
 def test_states_agree_with_the_authors_in_every_subset_of_their_people(humans, agreement, size):
     people = dict(list(humans.groupby("participant")))
@@ -194,20 +201,21 @@ def test_states_agree_for_one_person_or_session_even_if_the_built_in_model_never
     humans, agreement, monkeypatch, name, seen
 ):
     if not seen:
-        others = [iohmm.Sequences.of(own) for other, own in humans.groupby("participant") if other != name]
+        others = [iohmm.Sequences.of(person) for other, person in humans.groupby("participant") if other != name]
         anchor = population.fit_pool(others)
         monkeypatch.setattr(population, "builtin_models", lambda: {"human": anchor})
-    own = humans[humans["participant"] == name]
-    assert np.all(np.array(agreement(iohmm.fit(own), own)) >= [0.55, 0.65, -15])
-    for _, session in own.groupby("session"):
+    person = humans[humans["participant"] == name]
+    assert np.all(np.array(agreement(iohmm.fit(person), person)) >= [0.55, 0.65, -15])
+    for _, session in person.groupby("session"):
         if len(session) == 300:
             assert np.all(np.array(agreement(iohmm.fit(session), session)) >= [0.5, 0.6, -15])
 
 
 @pytest.mark.parametrize(("species", "file"), [("human", "humans.csv"), ("monkey", "monkey.csv")])
 def test_the_built_in_models_are_the_pooled_fits_to_the_public_data(data, species, file):
-    people = [iohmm.Sequences.of(own) for _, own in read_trials(data / "wcst" / file).wcst.groupby("participant")]
-    fresh, built_in = population.fit_pool(people), iohmm.builtin_models()[species]
+    people = [iohmm.Sequences.of(person) for _, person in read_trials(data / "wcst" / file).wcst.groupby("participant")]
+    fresh = population.fit_pool(people)
+    built_in = iohmm.builtin_models()[species]
     assert sum(map(built_in.score, people)) == pytest.approx(sum(map(fresh.score, people)), abs=1)
     assert iohmm.choice_by_state(built_in, people[0]) == pytest.approx(
         iohmm.choice_by_state(fresh, people[0]), abs=0.03
@@ -233,19 +241,16 @@ def test_a_fitted_model_plays_the_task_about_as_well_as_its_person(data, tmp_pat
 def test_the_object_model_is_the_optimum_of_equation_3(simulated, given):
     trials = read_trials(simulated("wcst-human", "wsls")).wcst
     model = iohmm.builtin_models()["human"]
-    data, fitted = model.sequences(trials), iohmm.fit_object_choice(model, trials, given)
+    data = model.sequences(trials)
+    fitted = iohmm.fit_object_choice(model, trials, given)
     chances = model.predict(trials)
     if given == "states":
         chances[:] = model.choice[model.viterbi(trials), data.history]
-    logs = np.log(
-        [
-            [
-                [chances.iloc[t][trial[f"card{card}_{name}"]] for card in (1, 2, 3, 4)]
-                for name in ("color", "shape", "pattern")
-            ]
-            for t, (_, trial) in enumerate(trials[1:].iterrows())
-        ]
-    )
+    logs = np.zeros((len(chances), 3, 4))
+    for t, dimension, card in np.ndindex(logs.shape):
+        column = f"card{card + 1}_{('color', 'shape', 'pattern')[dimension]}"
+        feature = trials[column].iloc[t + 1]
+        logs[t, dimension, card] = np.log(chances[feature].iloc[t])
 
     def log_chosen(values):
         logits = (values[:12].reshape(3, 4) * logs).sum(axis=1) + values[12:]
@@ -260,8 +265,8 @@ def test_the_object_model_is_the_optimum_of_equation_3(simulated, given):
 def test_the_chosen_card_is_predicted_as_well_as_in_the_paper(humans):
     models = iohmm.fit_participants(humans)
     means = [
-        iohmm.fit_object_choice(models[name], own).predict(own)["chosen"].mean()
-        for name, own in humans.groupby("participant")
+        iohmm.fit_object_choice(models[name], person).predict(person)["chosen"].mean()
+        for name, person in humans.groupby("participant")
     ]
     assert np.mean(means) == pytest.approx(0.63, abs=0.04)
 
@@ -272,5 +277,5 @@ def test_someone_who_stops_answering_does_not_spoil_the_others_states(humans, ag
     absent.loc[absent["trial"] > last_answer, ["chosen_a", "chosen_b", "chosen_c", "correct"]] = [None, None, None, 0]
     models = iohmm.fit_participants(pd.concat([humans, absent]))
     assert bool(models["absent"].names) == (last_answer > 0)
-    for name, own in humans.groupby("participant"):
-        assert np.all(np.array(agreement(models[name], own)) >= [0.55, 0.65, -15])
+    for name, person in humans.groupby("participant"):
+        assert np.all(np.array(agreement(models[name], person)) >= [0.55, 0.65, -15])

@@ -1,3 +1,5 @@
+"""What a model infers, against enumeration of all paths and the results of Goudar et al."""
+
 import json
 
 import numpy as np
@@ -8,6 +10,7 @@ from hypothesis import strategies as st
 from ruleshift.analysis.iohmm import (
     Filter,
     Model,
+    builtin_models,
     choice_by_state,
     glm_weights,
     load_models,
@@ -27,13 +30,15 @@ def test_inference_equals_enumeration_of_all_paths(seed, states, lag):
     rng = np.random.default_rng(seed)
     trials = random_trials(rng, [lag + (4 if states < 5 else 3), lag, lag + 1, 1])
     model = random_model(rng, states, lag)
-    filtered, smoothed, path, predicted = (
-        f(trials).loc["p"] for f in (model.filter, model.smooth, model.viterbi, model.predict)
-    )
+    filtered = model.filter(trials).loc["p"]
+    smoothed = model.smooth(trials).loc["p"]
+    path = model.viterbi(trials).loc["p"]
+    predicted = model.predict(trials).loc["p"]
     loglik = 0
     for name, session in trials.groupby("session"):
         for feature in ("a0", "a1", "b0", "b1"):
-            if not (steps := steps_of(session, feature, lag)):
+            steps = steps_of(session, feature, lag)
+            if not steps:
                 continue
             table = joint(model, steps)
             loglik += np.log(table.sum())
@@ -50,7 +55,8 @@ def test_inference_equals_enumeration_of_all_paths(seed, states, lag):
 
 def test_a_session_of_100000_trials_does_not_underflow():
     rng = np.random.default_rng(0)
-    trials, alike = random_trials(rng, [100_000], missed=0), random_model(rng, 3)
+    trials = random_trials(rng, [100_000], missed=0)
+    alike = random_model(rng, 3)
     model = Model(alike.initial, alike.transition, np.full((3, 4), 0.5))
     assert model.score(trials) == pytest.approx(4 * 99_999 * np.log(0.5), rel=1e-12)
     assert np.isfinite(alike.smooth(trials).to_numpy()).all()
@@ -66,25 +72,59 @@ def test_choices_that_a_model_rules_out_give_no_nan():
 
 def test_no_history_reaches_across_a_gap_in_filtered_trials():
     rng = np.random.default_rng(0)
-    trials, model = random_trials(rng, [30]), random_model(rng, 2)
+    trials = random_trials(rng, [30])
+    model = random_model(rng, 2)
     assert model.score(trials.drop(range(10, 15))) == pytest.approx(model.score(trials[:10]) + model.score(trials[15:]))
 
 
-def test_the_authors_models_give_their_likelihoods_paths_and_choice_probabilities(data, humans, reference_states):
+def test_the_authors_models_give_their_likelihoods_and_choice_probabilities(data, humans):
     models = load_models(data / "wcst" / "reference" / "models.json")
     summary = json.loads((data / "wcst" / "reference" / "summary.json").read_text())
-    for name, trials in humans.groupby("participant"):
-        model, sequences = models[name], models[name].sequences(trials)
-        assert model.score(trials) == pytest.approx(LOGLIKS[name], abs=1e-5)
-        assert choice_by_state(model, trials) == pytest.approx(summary[name]["p_choose_by_state_model"], abs=1e-5)
+    for name, loglik in LOGLIKS.items():
+        trials = humans[humans["participant"] == name]
+        assert models[name].score(trials) == pytest.approx(loglik, abs=1e-5)
+        expected = summary[name]["p_choose_by_state_model"]
+        assert choice_by_state(models[name], trials) == pytest.approx(expected, abs=1e-5)
 
-        def path_score(states, model=model, sequences=sequences):
-            path = states.to_numpy().T.ravel()
-            return np.log(model.steps[sequences.chain, np.roll(path, 1), path]).sum()
 
-        ours = path_score(model.viterbi(trials))
-        assert ours == pytest.approx(path_score(reference_states.loc[name]), abs=1e-6)
-        assert ours == pytest.approx({"b01": -11191.777336, "b02": -11893.253606}.get(name, ours), abs=1e-5)
+def log_moves(model, steps):
+    """For each step, log p(state, choice | state before) as a matrix, straight from the model's tables."""
+    matrices = []
+    for t, (history, chosen) in enumerate(steps):
+        moves = model.transition[history] if t else np.tile(model.initial, (model.states, 1))
+        choices = model.choice[:, history] if chosen else 1 - model.choice[:, history]
+        matrices.append(moves * choices)
+    with np.errstate(divide="ignore"):
+        return np.log(matrices)
+
+
+def path_loglik(matrices, path):
+    states_before = [0, *path[:-1]]
+    return matrices[np.arange(len(path)), states_before, path].sum()
+
+
+def highest_loglik(matrices):
+    best = np.zeros(matrices.shape[1])
+    for matrix in matrices:
+        best = (best[:, None] + matrix).max(axis=0)
+    return best.max()
+
+
+@pytest.mark.parametrize("name", LOGLIKS)
+def test_the_viterbi_paths_are_the_likeliest_and_as_likely_as_the_authors(data, humans, reference_states, name):
+    model = load_models(data / "wcst" / "reference" / "models.json")[name]
+    trials = humans[humans["participant"] == name]
+    paths = model.viterbi(trials)
+    ours = theirs = highest = 0
+    for session, session_trials in trials.groupby("session"):
+        for feature in paths.columns:
+            matrices = log_moves(model, steps_of(session_trials, feature, lag=1))
+            ours += path_loglik(matrices, paths.loc[name].loc[session, feature].to_numpy())
+            theirs += path_loglik(matrices, reference_states.loc[name].loc[session, feature].to_numpy())
+            highest += highest_loglik(matrices)
+    assert -20_000 < highest < LOGLIKS[name]
+    assert ours == pytest.approx(highest, abs=1e-6)
+    assert ours == pytest.approx(theirs, abs=1e-6)
 
 
 def test_models_come_back_from_their_file_exactly(tmp_path):
@@ -109,7 +149,8 @@ def test_models_come_back_from_their_file_exactly(tmp_path):
     ],
 )
 def test_a_bad_models_file_is_refused_by_name(tmp_path, change, message):
-    save_models({"p": random_model(np.random.default_rng(0), 2)}, path := tmp_path / "m.json")
+    path = tmp_path / "m.json"
+    save_models({"p": random_model(np.random.default_rng(0), 2)}, path)
     stored = json.loads(path.read_text())
     stored["models"]["p"] |= change
     path.write_text(json.dumps(stored))
@@ -120,8 +161,11 @@ def test_a_bad_models_file_is_refused_by_name(tmp_path, change, message):
 @given(seeds, st.integers(1, 8), st.integers(1, 5))
 def test_filtering_one_trial_at_a_time_equals_the_batch(seed, states, lag):
     rng = np.random.default_rng(seed)
-    trials, model = random_trials(rng, [12], dimensions=3, features=3), random_model(rng, states, lag)
-    live, beliefs, predictions = Filter(model, model.sequences(trials).features), [], []
+    trials = random_trials(rng, [12], dimensions=3, features=3)
+    model = random_model(rng, states, lag)
+    live = Filter(model, model.sequences(trials).features)
+    beliefs = []
+    predictions = []
     for trial in trials.itertuples():
         predictions.append(live.predict())
         chosen = [feature for feature in (trial.chosen_a, trial.chosen_b, trial.chosen_c) if isinstance(feature, str)]
@@ -160,7 +204,8 @@ def test_the_parameter_table_labels_each_probability():
 
 def test_aic_and_bic_count_the_free_probabilities():
     rng = np.random.default_rng(0)
-    trials, model = random_trials(rng, [11]), random_model(rng, 4)
+    trials = random_trials(rng, [11])
+    model = random_model(rng, 4)
     free = 3 + 4 * 4 * 3 + 4 * 4
     assert model.aic(trials) == pytest.approx(2 * free - 2 * model.score(trials))
     assert model.bic(trials) == pytest.approx(free * np.log(40) - 2 * model.score(trials))
@@ -168,10 +213,13 @@ def test_aic_and_bic_count_the_free_probabilities():
 
 def test_samples_follow_the_tables():
     rng = np.random.default_rng(0)
-    trials, model = random_trials(rng, [400] * 20, features=5), random_model(rng, 2)
+    trials = random_trials(rng, [400] * 20, features=5)
+    model = random_model(rng, 2)
     sample, states = model.sample(trials, rng)
     later = ~sample.first[1:]
-    history, before, after = sample.history[1:][later], states[:-1][later], states[1:][later]
+    history = sample.history[1:][later]
+    before = states[:-1][later]
+    after = states[1:][later]
     assert np.array_equal(
         history, 2 * sample.chosen[:-1][later] + sample.trials["correct"].to_numpy()[:-1][later, None]
     )
@@ -181,3 +229,18 @@ def test_samples_follow_the_tables():
             (sample.chosen[(sample.history == h) & (states == state)], model.choice[state, h]),
         ):
             assert draws.mean() == pytest.approx(chance, abs=2 / np.sqrt(len(draws)))
+
+
+def test_a_model_and_its_filter_show_themselves_briefly():
+    model = builtin_models()["human"]
+    assert repr(model) == "<Model: 4 states (persist, preferred, random, avoid), lag 1>"
+    assert f"{model.choice[0, 3]:.3f}" in model._repr_html_()
+    largest = random_model(np.random.default_rng(0), 8, lag=5)
+    assert repr(largest) == "<Model: 8 states (unnamed), lag 5>"
+    assert largest._repr_html_().count("<tr") < 20
+
+    live = Filter(model, ["<red>", "blue"])
+    live.update(["blue"], rewarded=True)
+    assert repr(live) == "<Filter: 2 features in 4 states, after 1 trial>"
+    assert "&lt;red&gt;" in live._repr_html_()
+    assert "<red>" not in live._repr_html_()

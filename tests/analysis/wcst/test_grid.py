@@ -1,3 +1,5 @@
+"""Cross-validation over sizes of the IOHMM-GLM: its folds, its numbers, its advice, and going on after a stop."""
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,7 +9,8 @@ from hypothesis import strategies as st
 
 from ruleshift.analysis import cross_validate
 from ruleshift.analysis.iohmm.folds import Fold
-from ruleshift.analysis.wcst.grid import plan
+from ruleshift.analysis.wcst.grid import Grid, plan
+from ruleshift.analysis.wcst.report.grid import grid_section
 from ruleshift.participants import RuleshiftError, read_trials
 
 from support.tiny_tables import random_trials
@@ -47,7 +50,8 @@ def test_one_state_scores_are_plain_counts_from_the_training_sessions_only():
         .dropna()
         for name in ("a0", "a1", "a2")
     )
-    train, test = steps[steps["session"] == "1"], steps[steps["session"] == "0"]
+    train = steps[steps["session"] == "1"]
+    test = steps[steps["session"] == "0"]
     counts = train.groupby("history")["chosen"].agg(["sum", "size"])
     chance = test["history"].map((counts["sum"] + 0.05) / (counts["size"] + 0.1))
     grid = cross_validate(trials, states=1, lags=1, folds=2, restarts=1)
@@ -62,6 +66,7 @@ def test_starts_are_independent_and_the_numbers_depend_on_the_seed_alone(trials,
     assert not cross_validate(trials, **SMALL, seed=1).table.equals(table)
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore::ResourceWarning", "ignore::pytest.PytestUnraisableExceptionWarning")
 def test_a_dask_cluster_gives_the_same_numbers(trials, table):
     loopback = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "worker_dashboard_address": "127.0.0.1:0"}
@@ -86,8 +91,14 @@ def interrupted(trials, tmp_path, monkeypatch):
         cross_validate(trials, tmp_path, **SMALL, progress=stop_early)
     with (tmp_path / ".cross_validation.jsonl").open("a") as journal:
         journal.write('\n["torn by a ki')
-    ran, original = [], Fold.__call__
-    monkeypatch.setattr(Fold, "__call__", lambda fold: ran.append(fold) or original(fold))
+    ran = []
+    run_fold = Fold.__call__
+
+    def run_and_record(fold):
+        ran.append(fold)
+        return run_fold(fold)
+
+    monkeypatch.setattr(Fold, "__call__", run_and_record)
     return ran
 
 
@@ -106,9 +117,11 @@ def test_results_for_other_data_are_not_reused(trials, tmp_path, interrupted):
     assert len(interrupted) == 16
 
 
+@pytest.mark.slow
 def test_held_out_likelihood_at_lag_1_is_no_worse_than_the_authors(data, humans):
     ours = cross_validate(humans, lags=1, restarts=2).summary.set_index("states")["test_loglik"]
     theirs = pd.read_csv(data / "wcst" / "reference" / "cross_validation.csv").query("lag == 1")
+    assert len(ours) == 5
     assert (ours - theirs.groupby("states")["test_loglik"].mean()).between(-0.005, 0.005).all()
 
 
@@ -126,3 +139,30 @@ def test_held_out_likelihood_at_lag_1_is_no_worse_than_the_authors(data, humans)
 def test_an_impossible_grid_is_refused(trials, options, message):
     with pytest.raises(RuleshiftError, match=message):
         cross_validate(trials, **options)
+
+
+def test_the_grid_names_the_options_that_fit_its_best_size():
+    """This participant repeats the choice of two trials ago, which takes lag 2 and no hidden state."""
+    rng = np.random.default_rng(0)
+    trials = random_trials(rng, [200, 200], dimensions=1, features=4, missed=0).assign(agent=None, group="<g>")
+    choices = trials["chosen_a"].tolist()
+    for t in range(2, len(choices)):
+        if rng.random() < 0.8:
+            choices[t] = choices[t - 2]
+    trials = trials.assign(chosen_a=choices, correct=[int(choice == "a0") for choice in choices])
+
+    grid = cross_validate(trials, states=1, lags="1-2", folds=2, restarts=1)
+    assert grid.best == {"states": 1, "lag": 2}
+    assert "run analyze with --states 1 --lag 2. The analyses of states need" in grid.notes[-1]
+    section = grid_section(grid, grid)
+    assert "highest with 1 state at lag 2" in section.findings[0]
+    assert "--states 1 --lag 2" in section.findings[-1]
+    assert not any("--states" in note for note in section.notes)
+    assert repr(grid) == "<Grid: 2 sizes on 1 participant; the best is 1 state at lag 2>"
+    assert "&lt;g&gt;" in grid._repr_html_()
+
+
+def test_the_advice_says_when_the_default_is_best_and_is_silent_about_a_single_size():
+    table = pd.DataFrame({"participant": "p", "states": [3, 4], "lag": 1, "test_loglik": [-0.5, -0.4]})
+    assert Grid(table, [], None).advice.endswith("--states 4 --lag 1, which is the default.")
+    assert Grid(table[:1], [], None).advice == ""
