@@ -3,6 +3,7 @@
 import dataclasses
 from typing import ClassVar
 
+import cloudpickle
 import numpy as np
 import pandas as pd
 import pytest
@@ -203,3 +204,16 @@ def test_a_recovery_shows_briefly_and_escapes_names():
     assert repr(found).startswith("<Recovery: 2 runs of <b>bold;")
     assert name not in found._repr_html_()
     assert found._repr_html_().count("&lt;b&gt;bold") == 4
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("study", "agent"), [("cards", "wsls,human"), ("weather", "rule"), ("reversal", "q-learner")])
+def test_a_simulator_can_be_sent_to_a_clusters_worker(request, study, agent):
+    simulator = simulator_for(request.getfixturevalue(study), None, None)
+    population = Population([simulator.member(spec) for spec in simulator.agents.choose(agent)], spread=0.5)
+    accuracy = next(measure for measure in simulator.measures() if measure.id == "accuracy")
+    plan = Plan([population], "groups", accuracy, participants=3, trials=40)
+    received_simulator, received_plan = cloudpickle.loads(cloudpickle.dumps((simulator, plan)))
+    (here,) = simulator.samples(plan, np.random.default_rng(0))
+    (there,) = received_simulator.samples(received_plan, np.random.default_rng(0))
+    assert here.tolist() == there.tolist()
