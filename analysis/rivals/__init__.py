@@ -2,7 +2,8 @@
 
 from ruleshift.analysis.rivals.comparison import Comparison, compare_models
 from ruleshift.analysis.rivals.fitting import Fitted, fit_model
-from ruleshift.experiments.wcst.models import BayesianObserver, CardModel, FeatureRl, LapsingWsls, Range
+from ruleshift.experiments.agent import Range
+from ruleshift.experiments.wcst.models import BayesianObserver, CardModel, FeatureRl, LapsingWsls
 
 __all__ = [
     "BayesianObserver",

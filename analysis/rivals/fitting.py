@@ -15,8 +15,9 @@ from ruleshift.analysis.iohmm.sequences import Sequences
 from ruleshift.analysis.rivals.kernels import Choices, kernels_of
 from ruleshift.core.arrays import Floats
 from ruleshift.core.errors import RuleshiftError
+from ruleshift.experiments.agent import Range
 from ruleshift.experiments.agent_table import AgentSpec
-from ruleshift.experiments.wcst.models import RIVALS, CardModel, Range
+from ruleshift.experiments.wcst.models import RIVALS, CardModel
 
 PRIOR_SD = 5.0  # Of each parameter's logit within its range. The prior only keeps estimates off the limits.
 MAX_PARAMETERS = 30

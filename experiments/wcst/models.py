@@ -7,8 +7,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from ruleshift.experiments.agent import Agent, figures
-from ruleshift.experiments.agent import Range as Range
+from ruleshift.experiments.agent import Agent, Range, figures
 from ruleshift.experiments.agent_table import AgentSpec, parameter_values
 from ruleshift.stimuli.cards import FEATURES, Card
 from ruleshift.stimuli.scene import Scene
