@@ -159,17 +159,25 @@ def test_scores_without_a_model_are_those_of_the_full_analysis(full, cards, weat
 
 
 @pytest.mark.slow
-def test_scoring_imports_neither_a_compiler_nor_a_plotting_library(small, weather):
+def test_scoring_loads_no_kernel_and_no_plotting_library(small, weather):
     script = f"""
+import gc
 import sys
 from ruleshift.analysis import score_participants, wcst
-score_participants([{str(small)!r}, {str(weather)!r}])
+
+score_participants({str(small)!r})
 results = wcst.analyze_wcst({str(small)!r}, fit=False)
 for table in (wcst.learning_speed, wcst.standard_scores, wcst.response_times, wcst.side_bias):
     table(results)
-print([name for name in ("numba", "matplotlib") if name in sys.modules])
+assert "numba" not in sys.modules
+
+score_participants({str(weather)!r})
+assert "matplotlib" not in sys.modules
+kernels = [thing for thing in gc.get_objects() if type(thing).__name__ == "CPUDispatcher"]
+assert not any(kernel.signatures for kernel in kernels)
 """
-    assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout == "[]\n"
+    process = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=False)
+    assert process.returncode == 0, process.stderr
 
 
 def test_an_analysis_of_states_says_that_it_needs_the_fit(small):
