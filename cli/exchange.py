@@ -8,12 +8,12 @@ from typer import Argument, Option
 from ruleshift.cli.console import warn
 from ruleshift.cli.options import Out, Pilots, StudyFolder
 
+MapFile = Annotated[Path, Option(metavar="FILE", help="If it does not exist, one is suggested there.")]
+
 
 def import_(
     paths: Annotated[list[Path], Argument(metavar="PATH...", help="Their tables, or folders of them.")],
-    map: Annotated[Path, Option(metavar="FILE", help="If it does not exist, one is suggested there.")] = Path(
-        "map.toml"
-    ),
+    map: MapFile = Path("map.toml"),
     out: Annotated[Path, Option(metavar="FILE", help="The trial table to write.")] = Path("trials.csv"),
 ) -> None:
     """Convert other labs' tables by a map of columns and values."""
@@ -29,8 +29,9 @@ def import_(
     trials = import_tables(paths, map, out)
     for note in trials.notes:
         warn(f"note: {note}")
-    table = trials.wpt if trials.wcst.empty else trials.wcst
-    print(f"Participants: {table['participant'].nunique()}. Trials: {len(table)}.", out, sep="\n")
+    table = next(iter(trials.tables.values()))  # A map names one task.
+    print(f"Participants: {table['participant'].nunique()}. Trials: {len(table)}.")
+    print(out)
 
 
 def export(

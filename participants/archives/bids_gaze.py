@@ -25,13 +25,14 @@ def write_gaze(gaze: Path, record: Record, stem: Path) -> dict[Path, dict[str, A
     times_s = _read_times(gaze)
     if len(times_s) < 2:
         return {}
-    parts = stretches(times_s)
+    runs = stretches(times_s)
     lines = _LineReader(gaze)
     sidecars = {}
-    for run, stretch in enumerate(parts, start=1):
-        name = f"{stem}_run-{run}" if len(parts) > 1 else str(stem)
+    for run, stretch in enumerate(runs, start=1):
+        name = f"{stem}_run-{run}" if len(runs) > 1 else str(stem)
         path = Path(f"{name}_recording-eye1_physio.tsv.gz")
-        with path.open("wb") as file, GzipFile("", "wb", fileobj=file, mtime=0) as packed:  # with no name or date
+        # The header of a gzip file would otherwise hold a file name and a date.
+        with path.open("wb") as file, GzipFile(filename="", mode="wb", fileobj=file, mtime=0) as packed:
             for text in _rows(stretch, lines):
                 packed.write(text)
         sidecars[Path(f"{name}_recording-eye1_physio.json")] = _sidecar(record, stretch)
@@ -63,18 +64,25 @@ class _LineReader:
     def __init__(self, gaze: Path) -> None:
         self._pieces = gaze_lines(gaze)
         self._text = b""
-        self._line_starts = np.zeros(1, dtype=int)  # of the lines still to be handed out, and then the text's end
+        # Where each line that is still to be handed out starts in the text, followed by where the text ends.
+        self._line_starts = np.zeros(1, dtype=int)
 
     def take(self, count: int) -> Iterator[bytes]:
+        """The next `count` lines, in a few large pieces."""
         while count:
             if len(self._line_starts) == 1:
-                self._text = next(self._pieces).replace(b"\t\t\t", b"\tn/a\tn/a\t").replace(b"\t\n", b"\tn/a\n")
-                line_ends = np.flatnonzero(np.frombuffer(self._text, np.uint8) == ord("\n"))
-                self._line_starts = np.concatenate([[0], line_ends + 1])
+                self._read_next_piece()
             taken = min(count, len(self._line_starts) - 1)
             yield self._text[self._line_starts[0] : self._line_starts[taken]]
             self._line_starts = self._line_starts[taken:]
             count -= taken
+
+    def _read_next_piece(self) -> None:
+        text = next(self._pieces)
+        text = text.replace(b"\t\t\t", b"\tn/a\tn/a\t")  # x and y are missing
+        self._text = text.replace(b"\t\n", b"\tn/a\n")  # the pupil is missing
+        line_ends = np.flatnonzero(np.frombuffer(self._text, np.uint8) == ord("\n"))
+        self._line_starts = np.concatenate([[0], line_ends + 1])
 
 
 def _rows(stretch: Stretch, lines: _LineReader) -> Iterator[bytes]:
@@ -109,7 +117,8 @@ def _sidecar(record: Record, stretch: Stretch) -> dict[str, Any]:
         "y_coordinate": {"Description": "Above the screen's centre.", "Units": "deg"},
         "pupil_size": {"Description": about_pupil, "Units": pupil_unit or "n/a"},
     }
-    if calibrations := record.get("calibrations"):
+    calibrations = record.get("calibrations")
+    if calibrations:
         sidecar |= {
             "CalibrationCount": len(calibrations),
             "CalibrationType": "HV9",

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 Times = NDArray[np.float64]
 
-LONGEST_GAP_S = 10.0  # a longer one ends a stretch: it can last days, and the tracker's rate can change in it
+LONGEST_GAP_S = 10.0  # A longer gap ends a stretch: it can last days, and the tracker's rate can change in it.
 _RESOLUTION_S = 0.0001  # of the times in a gaze file
 _SHORTEST_PERIOD_S = 0.0004  # the fastest trackers run at 2,000 Hz
 _TOLERATED_ERROR_S = 0.05  # between a sample's time and its row's
@@ -34,12 +34,13 @@ def stretches(times_s: Times) -> list[Stretch]:
     cuts = np.flatnonzero(steps_s > LONGEST_GAP_S) + 1
     found = []
     for first, end in pairwise([0, *cuts, len(times_s)]):
-        # A lone sample has no rate of its own.
-        rate_hz = _sampling_rate(steps_s[first : end - 1] if end - first > 1 else steps_s)
-        stretch = _fit(times_s[first:end], rate_hz)
+        # A lone sample has no steps to measure a rate from, so it gets the whole session's rate.
+        is_lone_sample = end - first == 1
+        rate_hz = _sampling_rate(steps_s if is_lone_sample else steps_s[first : end - 1])
+        stretch = _fill_gaps(times_s[first:end], rate_hz)
         if stretch.largest_error_s > max(_TOLERATED_ERROR_S, 1 / rate_hz):
             # The rate varies. Rows can be put in where it is slow, but none taken out where it is fast.
-            stretch = _fit(stretch.times_s, _highest_rate(stretch.times_s, rate_hz))
+            stretch = _fill_gaps(stretch.times_s, _highest_rate(stretch.times_s, rate_hz))
         found.append(stretch)
     return found
 
@@ -52,9 +53,10 @@ def _sampling_rate(steps_s: Times) -> float:
     """
     middle = len(steps_s) // 2
     period_s = _steady_period(steps_s[max(0, middle - _STEPS_JUDGED // 2) : middle + _STEPS_JUDGED // 2])
-    # After a longer step, the samples need not come in the same phase as before.
-    is_short = steps_s <= (10 * period_s if period_s else max(0.1, float(np.median(steps_s))))
-    short_s = steps_s if is_short.all() else steps_s[is_short]
+    # Long steps are left out, since after one the samples need not come in the same phase as before.
+    longest_step_s = 10 * period_s if period_s else max(0.1, float(np.median(steps_s)))
+    is_short = steps_s <= longest_step_s
+    short_s = steps_s if is_short.all() else steps_s[is_short]  # This avoids a copy of millions of values.
     total_s = max(short_s.sum(), _RESOLUTION_S)
     periods = _count_periods(short_s, period_s) if period_s else len(short_s)
     rate_hz = float(periods / total_s)
@@ -62,14 +64,20 @@ def _sampling_rate(steps_s: Times) -> float:
     # Each unbroken run of steps has the file's rounding at its two ends. Give no more digits than that supports.
     runs = 1 + len(steps_s) - len(short_s)
     uncertainty_hz = rate_hz * _RESOLUTION_S * math.sqrt(runs) / total_s
+    return _rounded_within(rate_hz, uncertainty_hz)
+
+
+def _rounded_within(rate_hz: float, uncertainty_hz: float) -> float:
+    """The rate with the fewest decimals that is within this uncertainty."""
     for decimals in range(9):
-        if abs(round(rate_hz, decimals) - rate_hz) <= uncertainty_hz and round(rate_hz, decimals) > 0:
-            return round(rate_hz, decimals)
+        rounded_hz = round(rate_hz, decimals)
+        if rounded_hz > 0 and abs(rounded_hz - rate_hz) <= uncertainty_hz:
+            return rounded_hz
     return rate_hz
 
 
 def _highest_rate(times_s: Times, usual_hz: float) -> float:
-    """Over any run of as many samples as a second usually has, rounded up."""
+    """The highest rate over any run of as many samples as a second usually has, rounded up."""
     count = min(math.ceil(usual_hz), len(times_s) - 1)
     shortest_s = max((times_s[count:] - times_s[:-count]).min(), count * _SHORTEST_PERIOD_S)
     return float(math.ceil(count / shortest_s))
@@ -87,12 +95,12 @@ def _steady_period(steps_s: Times) -> float | None:
 
 
 def _count_periods(steps_s: Times, period_s: float) -> float:
-    """Nearly every step is one period, so only the others are divided."""
+    """How many periods these steps last. Nearly every step is one period, so only the others are divided."""
     unusual_s = steps_s[(steps_s < period_s / 2) | (steps_s > 1.5 * period_s)]
     return len(steps_s) - len(unusual_s) + float(np.rint(unusual_s / period_s).sum())
 
 
-def _fit(times_s: Times, rate_hz: float) -> Stretch:
+def _fill_gaps(times_s: Times, rate_hz: float) -> Stretch:
     """Put in the rows that bring the samples closest to their true times.
 
     A sample's lag is how many rows too early it would be with none put in. The rows put in before a sample can only
@@ -102,8 +110,9 @@ def _fit(times_s: Times, rate_hz: float) -> Stretch:
     lag = times_s - times_s[0]
     lag *= rate_hz
     lag -= np.arange(len(lag), dtype=np.int32)
-    if _largest(lag) < 0.5:  # no sample is missing, as is usual
-        return Stretch(times_s, rate_hz, float(times_s[0]), {}, _largest(lag) / rate_hz)
+    largest_lag = _largest_magnitude(lag)
+    if largest_lag < 0.5:  # No sample is missing, as is usual.
+        return Stretch(times_s, rate_hz, float(times_s[0]), {}, largest_lag / rate_hz)
     put_in = np.maximum.accumulate(lag)
     put_in += np.minimum.accumulate(lag[::-1])[::-1]
     put_in /= 2
@@ -113,8 +122,8 @@ def _fit(times_s: Times, rate_hz: float) -> Stretch:
     missing = dict(zip(after_gaps.tolist(), counts.tolist(), strict=True))
     start_s = float(times_s[0] + put_in[0] / rate_hz)
     lag -= put_in
-    return Stretch(times_s, rate_hz, start_s, missing, _largest(lag) / rate_hz)
+    return Stretch(times_s, rate_hz, start_s, missing, _largest_magnitude(lag) / rate_hz)
 
 
-def _largest(values: Times) -> float:
+def _largest_magnitude(values: Times) -> float:
     return float(max(values.max(), -values.min()))

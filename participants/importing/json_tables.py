@@ -3,6 +3,8 @@
 import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
+from itertools import chain
 from typing import Any
 
 import pandas as pd
@@ -11,11 +13,19 @@ from ruleshift.core.errors import RuleshiftError
 from ruleshift.participants.storage.spreadsheets import column_name
 
 Row = dict[str, Any]
-_BETWEEN_VALUES = re.compile(r"[\s,]*")
+_START_OF_A_VALUE = re.compile(r"[^\s,]")
+_KEYS_OF_A_TRIAL = {"trial_type", "trial_index", "trial", "response", "choice", "rt"}
 
 
-def looks_like_json(text: str) -> bool:
-    return bool(re.match(r'[\s\[]*\{\s*"', text))
+def parses_as_json(text: str) -> bool:
+    """Whether the JSON parser gets at least one whole object out of the text.
+
+    A file that was cut short after that counts too, so that it is refused as damaged, and not passed over.
+    """
+    objects: list[Row] = []
+    with suppress(ValueError, RecursionError):
+        json.JSONDecoder(object_hook=objects.append).raw_decode(text.lstrip())
+    return any(objects)
 
 
 def json_tables(text: str, where: str) -> dict[str, pd.DataFrame]:
@@ -32,7 +42,8 @@ def json_tables(text: str, where: str) -> dict[str, pd.DataFrame]:
     except (ValueError, RecursionError) as error:
         raise RuleshiftError(f"{where} is not valid JSON: {error}.") from error
     names = [name for name, _ in lists]
-    if len(lists) > 1 and ("" in names or len(set(names)) < len(names)):
+    names_are_distinct = "" not in names and len(set(names)) == len(names)
+    if len(lists) > 1 and not names_are_distinct:
         names = [f"{name} {number}".strip() for number, name in enumerate(names, start=1)]
     return {name: _as_table(rows) for name, (_, rows) in zip(names, lists, strict=True)}
 
@@ -40,55 +51,55 @@ def json_tables(text: str, where: str) -> dict[str, pd.DataFrame]:
 def _values(text: str) -> Iterator[Any]:
     """The file may hold one JSON value, or many in a row."""
     decoder = json.JSONDecoder()
-    position = 0
-    while True:
-        gap = _BETWEEN_VALUES.match(text, position)
-        position = gap.end() if gap else position
-        if position == len(text):
-            return
-        value, position = decoder.raw_decode(text, position)
+    found = _START_OF_A_VALUE.search(text)
+    while found:
+        value, end = decoder.raw_decode(text, found.start())
         yield value
+        found = _START_OF_A_VALUE.search(text, end)
 
 
 def _lists_of_rows(value: Any, name: str, shared: Row) -> Iterator[tuple[str, list[Row]]]:
-    """The single values of a wrapping object, such as its participant, are `shared` by the rows inside it."""
+    """Each list of rows inside this value, with its name.
+
+    The single values of a wrapping object, such as its participant, are `shared` by the rows inside it.
+    """
     if isinstance(value, dict):
         shared = shared | {key: item for key, item in value.items() if not isinstance(item, dict | list)}
         for key, item in value.items():
-            yield from _lists_of_rows(item, key if len(value) > 1 else name or key, shared)
+            # An object's only key, such as "trials", says less than the name that the object itself has.
+            inner_name = name if name and len(value) == 1 else key
+            yield from _lists_of_rows(item, inner_name, shared)
     elif isinstance(value, list):
         objects = [item for item in value if isinstance(item, dict)]
         if all(map(_is_wrapper, objects)):
-            others = value
+            containers = value
         else:
             yield name, [shared | row for row in objects]
-            others = [item for item in value if isinstance(item, list)]
-        for item in others:
+            containers = [item for item in value if isinstance(item, list)]
+        for item in containers:
             yield from _lists_of_rows(item, name, shared)
 
 
 def _is_wrapper(item: Row) -> bool:
     """Whether this object holds rows. A trial may hold a list of objects too, such as mouse positions."""
-    if {"trial_type", "trial_index", "trial", "response", "choice", "rt"} & set(item):
+    if _KEYS_OF_A_TRIAL & set(item):
         return False
-    return any(
-        _is_wrapper(value) if isinstance(value, dict) else isinstance(value, list) and _has_objects(value)
-        for value in item.values()
-    )
+    return any(_holds_rows(value) for value in item.values())
 
 
-def _has_objects(values: list[Any]) -> bool:
-    return any(isinstance(value, dict) for value in values)
+def _holds_rows(value: Any) -> bool:
+    if isinstance(value, dict):
+        return _is_wrapper(value)
+    return isinstance(value, list) and any(isinstance(item, dict) for item in value)
 
 
 def _as_table(rows: list[Row]) -> pd.DataFrame:
-    keys = list(dict.fromkeys(key for row in rows for key in row))
-    return pd.DataFrame(
-        [[_as_text(row.get(key)) for key in keys] for row in rows],
-        columns=[column_name(key) for key in keys],
-        index=range(1, len(rows) + 1),
-        dtype=object,
-    )
+    keys = list(dict.fromkeys(chain.from_iterable(rows)))
+    cells = []
+    for row in rows:
+        cells.append([_as_text(row.get(key)) for key in keys])
+    names = [column_name(key) for key in keys]
+    return pd.DataFrame(cells, columns=names, index=range(1, len(rows) + 1), dtype=object)
 
 
 def _as_text(value: Any) -> str:

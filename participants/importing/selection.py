@@ -1,12 +1,24 @@
 """From one of their tables to its trials, under our column names and with our values."""
 
 import re
+from typing import NamedTuple
 
 import pandas as pd
 
-from ruleshift.participants.importing.maps import ANY, MARKERS, Map, is_answer, is_empty, plain_cells
-from ruleshift.participants.importing.sources import FILE, SHEET, Source
-from ruleshift.participants.storage.parsing import MISSING, convert, number, plain
+from ruleshift.participants.importing.cells import is_empty, marks_a_trial, plain_cells
+from ruleshift.participants.importing.importers import importer_for
+from ruleshift.participants.importing.maps import ANY, FILE, SHEET, Map
+from ruleshift.participants.importing.sources import Source
+from ruleshift.participants.storage.parsing import convert, number, plain
+
+_UNCLEAR_NUMBER = re.compile(r"[1-9]\d?([.,])\d{3}")  # In 1,250 or 1.250, the mark may separate thousands.
+
+
+class Selection(NamedTuple):
+    """One of their tables, and its trials as text under our column names, indexed by row number."""
+
+    source: Source
+    trials: pd.DataFrame
 
 
 def select_trials(source: Source, mapping: Map, notes: list[str]) -> pd.DataFrame:
@@ -15,23 +27,23 @@ def select_trials(source: Source, mapping: Map, notes: list[str]) -> pd.DataFram
     for ours, theirs in mapping.columns.items():
         columns[ours] = _translated(source.column(theirs), mapping.values.get(ours, {}))
     cells = pd.DataFrame(columns, index=source.cells.index, dtype=object)
-    kept = _is_trial(cells, source, mapping)
-    others = (source.cells[~kept].to_numpy(object) != "").any(axis=1).sum()
-    if others:
-        notes.append(f"{_short_name(source)}: {kept.sum()} rows are trials, and {others} are not.")
+    is_trial = _is_trial(cells, source, mapping)
+    other_rows = _has_content(source.cells[~is_trial]).sum()
+    if other_rows:
+        notes.append(f"{source.short_name}: {is_trial.sum()} rows are trials, and {other_rows} are not.")
     if mapping.unanswered:
         _blank_unanswered(cells, source, mapping)
-    cells = cells[kept]
+    cells = cells[is_trial]
     if "order" in cells:
-        order = convert(_located(cells, source), "order", number, "a number")
+        order = convert(_with_origins(cells, source), "order", number, "a number")
         cells = cells.iloc[order.argsort(kind="stable")].drop(columns="order")
     if "rt_ms" in cells:
         cells = cells.assign(rt_s=_in_seconds(cells, source)).drop(columns="rt_ms")
     return cells
 
 
-def _short_name(source: Source) -> str:
-    return source._replace(path=source.relative_path).where
+def _has_content(rows: pd.DataFrame) -> pd.Series:
+    return pd.Series((rows.to_numpy(object) != "").any(axis=1), rows.index)
 
 
 def _default_session(source: Source, mapping: Map) -> str:
@@ -42,23 +54,24 @@ def _default_session(source: Source, mapping: Map) -> str:
 
 
 def _translated(column: pd.Series, values: dict[str, str]) -> pd.Series:
-    return column.map({cell: values.get(plain(cell), cell) for cell in column.unique()}) if values else column
+    if not values:
+        return column
+    return column.map({cell: values.get(plain(cell), cell) for cell in column.unique()})
 
 
 def _is_trial(cells: pd.DataFrame, source: Source, mapping: Map) -> pd.Series:
-    kept = pd.Series(True, index=cells.index)
-    marker = MARKERS[mapping.task]
-    if marker in cells:
-        kept &= ~plain_cells(cells[marker]).isin(MISSING - {"none"})  # A plain pattern may be called none.
+    marker = importer_for(mapping.task).marker
+    is_trial = marks_a_trial(plain_cells(cells[marker])) if marker in cells else _has_content(source.cells)
     if marker in mapping.columns and not mapping.by_number:
         # Files that were joined end to end repeat their header.
-        names = source.column(mapping.columns[marker]).str.casefold().str.replace(r"[\s-]+", "_", regex=True)
-        kept &= names != mapping.columns[marker]
+        theirs = mapping.columns[marker]
+        as_names = source.column(theirs).str.casefold().str.replace(r"[\s-]+", "_", regex=True)
+        is_trial &= as_names != theirs
     if "trial" in cells:  # A practice loop does not have the main loop's count.
-        kept &= ~is_empty(cells["trial"])
+        is_trial &= ~is_empty(cells["trial"])
     for column, values in mapping.keep.items():
-        kept &= _matches(source.column(column), values)
-    return kept
+        is_trial &= _matches(source.column(column), values)
+    return is_trial
 
 
 def _matches(column: pd.Series, values: set[str]) -> pd.Series:
@@ -75,29 +88,31 @@ def _blank_unanswered(cells: pd.DataFrame, source: Source, mapping: Map) -> None
     unanswered = pd.Series(False, index=cells.index)
     for column, values in mapping.unanswered.items():
         unanswered |= _matches(source.column(column), values)
-    cells.loc[unanswered, [name for name in cells if is_answer(name) or name in ("rt_s", "rt_ms")]] = ""
+    importer = importer_for(mapping.task)
+    answer_and_time = [name for name in cells if importer.is_answer(name) or name in ("rt_s", "rt_ms")]
+    cells.loc[unanswered, answer_and_time] = ""
     if "correct" in cells:
         cells.loc[unanswered, "correct"] = "0"
 
 
-def _located(cells: pd.DataFrame, source: Source) -> pd.DataFrame:
+def _with_origins(cells: pd.DataFrame, source: Source) -> pd.DataFrame:
     return cells.assign(file=source.where, row=cells.index)
 
 
 def _in_seconds(cells: pd.DataFrame, source: Source) -> list[str]:
-    """1,250 and 1.250 could each be either of two numbers, unless another cell shows the column's decimal mark."""
-    unclear = re.compile(r"[1-9]\d?([.,])\d{3}")
+    """The column rt_ms in seconds. An unclear number is refused, unless another cell shows the decimal mark."""
     decimal_marks = {"."} if source.has_typed_numbers else set()
     for cell in cells["rt_ms"].unique():
         decimal = re.fullmatch(r"\d+([.,])\d+", cell)
-        if decimal and not unclear.fullmatch(cell):
+        if decimal and not _UNCLEAR_NUMBER.fullmatch(cell):
             decimal_marks.add(decimal[1])
 
     def parse(text: str) -> str:
-        match = unclear.fullmatch(text)
-        if match and match[1] not in decimal_marks:
+        unclear = _UNCLEAR_NUMBER.fullmatch(text)
+        if unclear and unclear[1] not in decimal_marks:
             raise ValueError(text)
         return f"{number(text) / 1000:.6g}"
 
     allowed = "milliseconds, with no separator of thousands"
-    return [text or "" for text in convert(_located(cells, source), "rt_ms", parse, allowed, optional=True)]
+    seconds = convert(_with_origins(cells, source), "rt_ms", parse, allowed, optional=True)
+    return [text or "" for text in seconds]

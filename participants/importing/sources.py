@@ -11,24 +11,16 @@ from natsort import natsorted
 
 from ruleshift.core.errors import RuleshiftError
 from ruleshift.participants.importing import text_tables
-from ruleshift.participants.importing.json_tables import json_tables, looks_like_json
-from ruleshift.participants.importing.maps import Map, is_answer
+from ruleshift.participants.importing.formats import READERS, read_file
+from ruleshift.participants.importing.importers import importer_for, refuse_related_designs
+from ruleshift.participants.importing.maps import FILE, FOLDER, PATH, PLACE_COLUMNS, SHEET, Map
 from ruleshift.participants.reading.finding import files_under
-from ruleshift.participants.reading.other_designs import REWARD_COLUMN, refuse_other_designs
 from ruleshift.participants.reading.reader import Paths
 from ruleshift.participants.reading.trial_files import Table
 from ruleshift.participants.registry.participants_csv import is_registry
-from ruleshift.participants.storage import spreadsheets
 from ruleshift.participants.storage.spreadsheets import NotATableError
 
-# A map can use these names as if they were columns.
-FILE = "$file"
-FOLDER = "$folder"
-PATH = "$path"
-SHEET = "$sheet"
-PLACE_COLUMNS = (FILE, FOLDER, PATH, SHEET)
-ORIGIN_COLUMNS = ["source_file", "source_row"]
-_SUFFIXES = (".csv", ".tsv", ".xlsx", ".json", ".jsonl", ".ndjson", ".txt", ".dat")
+_ORIGIN_COLUMNS = {"source_file", "source_row"}  # An import adds these to the table that it writes.
 _BUILDER_LIST = re.compile(r"\[['\"]?([^,]*?)['\"]?\]")
 
 
@@ -49,7 +41,13 @@ class Source(NamedTuple):
 
     @property
     def where(self) -> str:
+        """What errors call the table."""
         return _table_name(self.path, self.sheet if self.has_siblings else "")
+
+    @property
+    def short_name(self) -> str:
+        """What notes call the table."""
+        return _table_name(self.relative_path, self.sheet if self.has_siblings else "")
 
     def column(self, name: str) -> pd.Series:
         """One column as trimmed text."""
@@ -74,7 +72,7 @@ def _table_name(path: Path, sheet_name: str) -> str:
 
 
 def _trimmed(cell: str) -> str:
-    """Builder writes a single key or time as a list, if the component stores all keys."""
+    """PsychoPy Builder writes a single key or time as a list, if the component stores all keys."""
     cell = cell.strip()
     in_list = _BUILDER_LIST.fullmatch(cell) if cell.startswith("[") else None
     return in_list[1] if in_list else cell
@@ -88,37 +86,41 @@ def read_sources(paths: Paths, mapping: Map | None, notes: list[str], skip: Coll
     given = [Path(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
     files = _files(given, notes, {path.resolve() for path in skip})
     root = _common_folder(files)
-    reasons: list[str] = []
+    all_passed_over: list[NotATableError] = []
     any_read = False
     for path in files:
-        file_reasons: list[str] = []
-        tables, has_typed_numbers = _read_file(path, mapping, notes, file_reasons)
-        if not tables and path in given:
-            raise RuleshiftError(" ".join(file_reasons))
-        notes.extend(f"Not read: {reason}" for reason in file_reasons)
-        reasons += file_reasons
         relative_path = Path(os.path.relpath(path, root)) if root else path
-        for name, cells in tables.items():
+        sources, passed_over = _read_file(path, relative_path, mapping, notes)
+        if not sources and path in given:  # A file that the user named must hold a table.
+            raise RuleshiftError(" ".join(str(error) for error in passed_over))
+        notes.extend(f"Not read: {error}" for error in passed_over)
+        all_passed_over += passed_over
+        if sources:
             any_read = True
-            yield Source(path, relative_path, name, len(tables) > 1, has_typed_numbers, cells)
+        yield from sources
     if not any_read:
-        raise RuleshiftError(" ".join(["No table of trials was found.", *reasons[:3]]))
+        reasons = [str(error) for error in all_passed_over[:3]]
+        raise RuleshiftError(" ".join(["No table of trials was found.", *reasons]))
 
 
 def _files(given: list[Path], notes: list[str], skip: set[Path]) -> list[Path]:
+    """The files at these paths, each of them once."""
     files: dict[Path, Path] = {}
     for path in given:
-        found = [path]
-        if path.is_dir():
-            folder_notes: list[str] = []
-            found = files_under(path, _SUFFIXES, folder_notes)
-            if not found:
-                raise RuleshiftError(" ".join([f"{path} holds no {', '.join(_SUFFIXES)} files.", *folder_notes]))
-            notes += folder_notes
-        for file in natsorted(found):
+        found = _files_in_folder(path, notes) if path.is_dir() else [path]
+        for file in found:
             if file.resolve() not in skip and not is_registry(file):
                 files.setdefault(file.resolve(), file)
     return list(files.values())
+
+
+def _files_in_folder(folder: Path, notes: list[str]) -> list[Path]:
+    folder_notes: list[str] = []
+    found = files_under(folder, list(READERS), folder_notes)
+    if not found:
+        raise RuleshiftError(" ".join([f"{folder} holds no {', '.join(READERS)} files.", *folder_notes]))
+    notes += folder_notes
+    return natsorted(found)
 
 
 def _common_folder(files: list[Path]) -> str | None:
@@ -129,71 +131,71 @@ def _common_folder(files: list[Path]) -> str | None:
 
 
 def _read_file(
-    path: Path, mapping: Map | None, notes: list[str], reasons: list[str]
-) -> tuple[dict[str, pd.DataFrame], bool]:
-    """The file's tables of trials by sheet, and whether its numbers are typed. `reasons` gets why others are not."""
+    path: Path, relative_path: Path, mapping: Map | None, notes: list[str]
+) -> tuple[list[Source], list[NotATableError]]:
+    """The file's tables of trials, and an error for each thing in it that is no such table."""
     try:
-        texts = spreadsheets.read_sheets(path)
+        contents = read_file(path)
     except NotATableError as error:
-        reasons.append(str(error))
-        return {}, False
-    is_json = path.suffix.lower() == ".json" or looks_like_json(texts.get("", ""))
-    contents = json_tables(texts[""], str(path)) if is_json else texts
-    if not contents:
-        reasons.append(f"{path} holds no JSON list of rows, as in [{{...}}, {{...}}].")
+        return [], [error]
     tables = {}
-    for name, content in contents.items():
+    passed_over = []
+    for sheet, content in contents.tables.items():
+        where = _table_name(path, sheet if len(contents.tables) > 1 else "")
         try:
-            tables[name] = _read_table(content, _table_name(path, name if len(contents) > 1 else ""), mapping, notes)
+            tables[sheet] = _read_table(content, where, mapping, notes)
         except NotATableError as error:
-            reasons.append(str(error))
-    return tables, is_json or "" not in texts
+            passed_over.append(error)
+    has_siblings = len(tables) > 1
+    sources = [
+        Source(path, relative_path, sheet, has_siblings, contents.has_typed_numbers, cells)
+        for sheet, cells in tables.items()
+    ]
+    return sources, passed_over
 
 
 def _read_table(content: str | pd.DataFrame, where: str, mapping: Map | None, notes: list[str]) -> pd.DataFrame:
-    wanted = _wanted(mapping) if mapping else set()
-    if isinstance(content, pd.DataFrame):
-        cells = content
-    elif not content.strip():
-        raise NotATableError(f"{where} is empty.")
-    elif mapping is None:
-        cells = text_tables.read_unknown(content, where, notes)
-    elif mapping.by_number:
-        cells = text_tables.read_by_number(content, where, notes)
-    else:
-        cells = text_tables.read_by_name(content, where, wanted)
-    if set(ORIGIN_COLUMNS) <= set(cells.columns):
+    """The table's cells, without columns whose name occurs twice. It must have the columns that the map uses."""
+    cells = content if isinstance(content, pd.DataFrame) else _parse_text(content, where, mapping, notes)
+    if _ORIGIN_COLUMNS.issubset(cells.columns):
         raise NotATableError(f"{where} was written by an earlier import.")
-    if mapping and not wanted <= set(cells.columns):
-        _refuse_other_design(content, where)
-        raise _lacking(cells, where, mapping)
-    doubled = cells.columns.duplicated(keep=False)
-    for name in cells.columns[doubled]:
-        if name in wanted:
+    if mapping and not mapping.their_columns.issubset(cells.columns):
+        _refuse_related_design(content, where, mapping)
+        raise _error_for_lacking_columns(cells, where, mapping)
+    is_doubled = cells.columns.duplicated(keep=False)
+    for name in cells.columns[is_doubled]:
+        if mapping and name in mapping.their_columns:
             raise RuleshiftError(f"{where}: the column {name} appears twice.")
     if cells.empty:
         raise NotATableError(f"{where} has no rows.")
-    return cells.loc[:, ~doubled] if doubled.any() else cells
+    return cells.loc[:, ~is_doubled] if is_doubled.any() else cells
 
 
-def _wanted(mapping: Map) -> set[str]:
-    return {*mapping.columns.values(), *mapping.keep, *mapping.unanswered} - set(PLACE_COLUMNS)
+def _parse_text(text: str, where: str, mapping: Map | None, notes: list[str]) -> pd.DataFrame:
+    if not text.strip():
+        raise NotATableError(f"{where} is empty.")
+    if mapping is None:
+        return text_tables.read_unknown(text, where, notes)
+    if mapping.by_number:
+        return text_tables.read_by_number(text, where, notes)
+    return text_tables.read_by_name(text, where, mapping.their_columns)
 
 
-def _refuse_other_design(content: str | pd.DataFrame, where: str) -> None:
+def _refuse_related_design(content: str | pd.DataFrame, where: str, mapping: Map) -> None:
     """A table may lack the map's columns because it comes from another design, which is the more useful message."""
     try:
         cells = _read_table(content, where, None, [])
     except RuleshiftError:
         return
-    refuse_other_designs(cells.drop(columns=list(filter(REWARD_COLUMN.fullmatch, cells.columns))), where)
+    refuse_related_designs(cells, where, mapping.task)
 
 
-def _lacking(cells: pd.DataFrame, where: str, mapping: Map) -> RuleshiftError:
+def _error_for_lacking_columns(cells: pd.DataFrame, where: str, mapping: Map) -> RuleshiftError:
     """A table that has someone's answers must fit the map. One without, such as a list of conditions, need not."""
-    absent = sorted(_wanted(mapping) - set(cells.columns))
-    message = f"{where} has no column {absent[0]}. Its columns are {', '.join(cells.columns)[:500]}."
-    if absent[0].isdigit() and not mapping.by_number:
+    absent = min(mapping.their_columns - set(cells.columns))
+    message = f"{where} has no column {absent}. Its columns are {', '.join(cells.columns)[:500]}."
+    if absent.isdigit() and not mapping.by_number:
         message += " To give columns by number, write the numbers without quotes."
-    answers = {theirs for ours, theirs in mapping.columns.items() if is_answer(ours)}
-    return RuleshiftError(message) if answers & set(cells.columns) else NotATableError(message)
+    importer = importer_for(mapping.task)
+    has_answers = any(importer.is_answer(ours) and theirs in cells for ours, theirs in mapping.columns.items())
+    return RuleshiftError(message) if has_answers else NotATableError(message)

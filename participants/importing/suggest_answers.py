@@ -1,13 +1,13 @@
-"""What the suggestions for both tasks share: picking a column, and the rows whose answers can be trusted."""
+"""What the suggestions for all tasks share: picking a column, and asking which rows hold no true answer."""
 
+from collections.abc import Collection
 from typing import NamedTuple
 
 import pandas as pd
 
-from ruleshift.participants.importing.column_names import candidates, matching
+from ruleshift.participants.importing.cells import is_empty
+from ruleshift.participants.importing.column_names import SHARED_NAMES, Patterns, candidates, matching
 from ruleshift.participants.importing.draft import Draft, examples
-from ruleshift.participants.importing.maps import is_empty
-from ruleshift.participants.importing.suggest_outcomes import Outcomes
 
 _MOST_FLAG_VALUES = 8
 
@@ -21,9 +21,9 @@ class Answers(NamedTuple):
     """For each trial whose answer is understood, whether it was the right one."""
 
 
-def pick_column(draft: Draft, trials: pd.DataFrame, ours: str, question: str) -> str:
+def pick_column(draft: Draft, trials: pd.DataFrame, ours: str, patterns: Patterns, question: str) -> str:
     """Write the line for one of our columns, and return theirs. If none or several fit, ask, and return ""."""
-    found = candidates(trials, ours)
+    found = candidates(trials, patterns)
     if len(found) == 1:
         draft.column(ours, found[0])
         return found[0]
@@ -31,24 +31,35 @@ def pick_column(draft: Draft, trials: pd.DataFrame, ours: str, question: str) ->
     return ""
 
 
-def trusted_rows(draft: Draft, trials: pd.DataFrame, answered: pd.Series, outcomes: Outcomes | None) -> pd.Series:
-    """The answered trials that nothing marks as a possible timeout. The map asks about each such mark."""
+def cells_of(trials: pd.DataFrame, picked: str) -> pd.Series:
+    """The column that `pick_column` gave, or empty cells if it gave none."""
+    return trials[picked] if picked else pd.Series("", index=trials.index, dtype=object)
+
+
+def ask_about_timeouts(
+    draft: Draft, trials: pd.DataFrame, answered: pd.Series, explained: Collection[str]
+) -> pd.Series:
+    """Ask about whatever may mark a timeout, outside the `explained` columns.
+
+    Returns whether each trial has an answer that can be trusted, since nothing marks it so.
+    """
     trusted = answered.copy()
-    for name in matching(trials.columns, "timeout"):
+    for name in matching(trials.columns, SHARED_NAMES["timeout"]):
         counts = trials.loc[answered, name].value_counts()
-        if 1 < len(counts) <= _MOST_FLAG_VALUES and not (outcomes and name == outcomes.column):
+        if 1 < len(counts) <= _MOST_FLAG_VALUES and name not in explained:
             seen = ", ".join(f'"{value}" on {count} trials' for value, count in counts.items())
             draft.ask("unanswered", name, f"a list of its values that mean no answer, or []. It is {seen}")
-            trusted &= trials[name] == counts.index[0]
-    for name in candidates(trials, "rt"):
-        timeless = is_empty(trials[name]) | trials[name].str.fullmatch(r"0|-[\d.,]+")
-        if (timeless & trusted).any() and not timeless[trusted].all():
-            values = [f'"{value}"' for value in trials.loc[timeless & trusted, name]]
+            commonest_value = counts.index[0]
+            trusted &= trials[name] == commonest_value
+    for name in candidates(trials, SHARED_NAMES["rt"]):
+        has_no_time = is_empty(trials[name]) | trials[name].str.fullmatch(r"0|-[\d.,]+")
+        if (has_no_time & trusted).any() and not has_no_time[trusted].all():
+            values = [f'"{value}"' for value in trials.loc[has_no_time & trusted, name]]
             draft.ask(
                 "unanswered",
                 name,
                 f"{len(values)} trials have an answer but no time. List those of its values that mean no answer "
                 f"({examples(values)}), or write []",
             )
-            trusted &= ~timeless
+            trusted &= ~has_no_time
     return trusted

@@ -1,31 +1,37 @@
 """Cards: from cells such as red_star_dots.png or RXH.bmp to a column for each feature."""
 
 import re
+from collections import Counter
+from itertools import chain, product
 
 import numpy as np
 import pandas as pd
 
-from ruleshift.participants.importing.maps import plain_cells
+from ruleshift.participants.importing.cells import plain_cells
 from ruleshift.participants.storage.parsing import MISSING, convert, plain, refuse, whole
 
 WHOLE_CARD = re.compile(r"card\d+|chosen")
-_FEATURE_COLUMN = re.compile(r"(?:card\d+|chosen)_(.+)")
+_FEATURE_COLUMN = re.compile(r"(?:card\d+|chosen)_(?P<dimension>.+)")
+_FOLDER_OR_SUFFIX = re.compile(r"^.*[/\\]|\.[A-Za-z]{3,4}$")
+_BETWEEN_DIMENSION_AND_FEATURE = ("", "_", " ", "-", "=", ":", ": ")
 
 
 def card_parts(cell: str, dimensions: int) -> list[str]:
     """The words of 'images/red_star_dots.png', or the characters of 'RXH.bmp' if there is one a dimension."""
     if cell.casefold() in MISSING:
         return []
-    name = re.sub(r"^.*[/\\]|\.[A-Za-z]{3,4}$", "", cell)
+    name = _FOLDER_OR_SUFFIX.sub("", cell)
     if re.fullmatch(r"\d{2,}\.0", name):  # A code such as 231 was saved as a decimal number.
         name = name.removesuffix(".0")
     words = re.findall(r"[^\W_]+", name)
-    return list(words[0]) if len(words) == 1 and len(words[0]) == dimensions else words
+    if len(words) == 1 and len(words[0]) == dimensions:
+        return list(words[0])
+    return words
 
 
 def split_whole_cards(cells: pd.DataFrame, dimensions: list[str]) -> pd.DataFrame:
     """Replace each column of whole cards by a column for each dimension."""
-    whole_cards = list(filter(WHOLE_CARD.fullmatch, cells.columns))
+    whole_cards = [name for name in cells if WHOLE_CARD.fullmatch(name)]
     features: dict[str, pd.Series] = {}
     for column in whole_cards:
         features |= _split_column(cells, column, dimensions)
@@ -35,20 +41,21 @@ def split_whole_cards(cells: pd.DataFrame, dimensions: list[str]) -> pd.DataFram
 def _split_column(cells: pd.DataFrame, column: str, dimensions: list[str]) -> dict[str, pd.Series]:
     parts = {cell: card_parts(cell, len(dimensions)) for cell in cells[column].unique()}
     names = ", ".join(dimensions) or "none are given"
+    misfits = [cell for cell, found in parts.items() if found and len(found) != len(dimensions)]
     refuse(
         cells,
-        cells[column].isin([cell for cell in parts if len(parts[cell]) not in (0, len(dimensions))]),
+        cells[column].isin(misfits),
         lambda row: (
             f"{column} is {row[column]!r}; expected a part for each of the map's dimensions ({names}): "
             "a word each, as in red_star_dots, or a character each, as in RXH."
         ),
+        [column],
     )
-    return {
-        f"{column}_{dimension}": cells[column].map(
-            {cell: found[index] if found else "" for cell, found in parts.items()}
-        )
-        for index, dimension in enumerate(dimensions)
-    }
+    features = {}
+    for index, dimension in enumerate(dimensions):
+        feature_of_card = {cell: found[index] if found else "" for cell, found in parts.items()}
+        features[f"{column}_{dimension}"] = cells[column].map(feature_of_card)
+    return features
 
 
 def add_chosen_features(cells: pd.DataFrame) -> None:
@@ -57,39 +64,47 @@ def add_chosen_features(cells: pd.DataFrame) -> None:
     lacking = [name for name in dimensions if f"chosen_{name}" not in cells]
     if "choice" not in cells or not lacking:
         return
-    cards = sum(bool(re.fullmatch(rf"card\d+_{re.escape(dimensions[0])}", name)) for name in cells)
+    cards = len([name for name in cells if re.fullmatch(rf"card\d+_{re.escape(dimensions[0])}", name)])
     choice = convert(cells, "choice", whole(1, cards), f"a card from 1 to {cards}", optional=True)
+    # A trial without a choice gets card 0. There is no such card, so its features are empty.
+    chosen_card = [card or 0 for card in choice]
     for dimension in lacking:
-        # There is no card 0, so that column is empty, and it serves the trials without a choice.
         layout = cells.reindex(columns=[f"card{card}_{dimension}" for card in range(cards + 1)], fill_value="")
-        cells[f"chosen_{dimension}"] = layout.to_numpy()[np.arange(len(cells)), [card or 0 for card in choice]]
+        cells[f"chosen_{dimension}"] = layout.to_numpy()[np.arange(len(cells)), chosen_card]
 
 
 def features_by_dimension(cells: pd.DataFrame) -> dict[str, set[str]]:
+    """The features that occur on any card."""
     features: dict[str, set[str]] = {}
     for column in cells:
         match = _FEATURE_COLUMN.fullmatch(column)
         if match:
-            features.setdefault(match[1], set()).update({plain(cell) for cell in cells[column].unique()} - MISSING)
+            names = {plain(cell) for cell in cells[column].unique()} - MISSING
+            features.setdefault(match["dimension"], set()).update(names)
     return features
 
 
 def shared_features(features: dict[str, set[str]]) -> set[str]:
     """The names that are used in more than one dimension."""
-    every_name = [name for names in features.values() for name in names]
-    return {name for name in every_name if every_name.count(name) > 1}
+    counts = Counter(chain.from_iterable(features.values()))
+    return {name for name, count in counts.items() if count > 1}
+
+
+def unique_features(features: dict[str, set[str]]) -> set[str]:
+    """The names that are used in only one dimension."""
+    return set(chain.from_iterable(features.values())) - shared_features(features)
 
 
 def name_features_apart(cells: pd.DataFrame, notes: list[str]) -> None:
     """Where two dimensions both have a feature 2, name them color_2 and shape_2, on the cards and in the rule."""
     features = features_by_dimension(cells)
     shared = shared_features(features)
-    for column in cells:
-        match = _FEATURE_COLUMN.fullmatch(column)
-        if match and shared:
-            names = plain_cells(cells[column])
-            cells[column] = cells[column].mask(names.isin(shared), f"{match[1]}_" + names)
     if shared:
+        for column in cells:
+            match = _FEATURE_COLUMN.fullmatch(column)
+            if match:
+                names = plain_cells(cells[column])
+                cells[column] = cells[column].mask(names.isin(shared), match["dimension"] + "_" + names)
         notes.append(
             f"More than one dimension has a feature named {', '.join(sorted(shared))}, "
             "so these features have their dimension added to their name."
@@ -98,16 +113,20 @@ def name_features_apart(cells: pd.DataFrame, notes: list[str]) -> None:
         _name_rules(cells, features, shared)
 
 
+def _spellings_with_dimension(features: dict[str, set[str]], shared: set[str]) -> dict[str, str]:
+    """Our name for each way of writing a feature with its dimension, such as 'color 2' or 'color=red'."""
+    spellings = {}
+    for dimension, names in features.items():
+        for name, between in product(names, _BETWEEN_DIMENSION_AND_FEATURE):
+            spellings[f"{dimension}{between}{name}"] = f"{dimension}_{name}" if name in shared else name
+    for name in unique_features(features):
+        spellings.pop(name, None)  # A feature that is itself called color2 stays as it is.
+    return spellings
+
+
 def _name_rules(cells: pd.DataFrame, features: dict[str, set[str]], shared: set[str]) -> None:
     """The rule may name its dimension itself, as in 'color 2', or leave that to the column rule_dimension."""
-    spellings = {
-        f"{dimension}{between}{name}": f"{dimension}_{name}" if name in shared else name
-        for dimension, names in features.items()
-        for name in names
-        for between in ("", "_", " ", "-", "=", ":", ": ")
-    }
-    for name in set().union(*features.values()) - shared:
-        spellings.pop(name, None)  # A feature that is itself called color2 stays as it is.
+    spellings = _spellings_with_dimension(features, shared)
     rule = plain_cells(cells["rule"])
     if "rule_dimension" in cells:
         with_dimension = plain_cells(cells["rule_dimension"]) + "_" + rule
@@ -122,11 +141,12 @@ def _name_rules(cells: pd.DataFrame, features: dict[str, set[str]], shared: set[
             f'"{name}" = "{dimensions[0]}_{name}" under [values.rule].'
         )
 
-    refuse(cells, rule.isin(shared), problem)
+    refuse(cells, rule.isin(shared), problem, ["rule"])
     cells["rule"] = cells["rule"].mask(rule.isin(spellings), rule.map(spellings))
 
 
 def rule_was_chosen(cells: pd.DataFrame) -> pd.Series:
+    """Whether each trial's chosen card has the rule."""
     rule = plain_cells(cells["rule"])
     chosen = pd.Series(False, index=cells.index)
     for column in cells.filter(regex="^chosen_"):

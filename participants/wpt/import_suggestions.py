@@ -3,68 +3,91 @@
 import pandas as pd
 from natsort import natsorted
 
-from ruleshift.participants.importing.column_names import candidates
+from ruleshift.participants.importing.cells import is_empty
+from ruleshift.participants.importing.column_names import ANSWER, BUILDER_KEYS, Patterns, candidates
 from ruleshift.participants.importing.draft import Draft
-from ruleshift.participants.importing.maps import is_empty
-from ruleshift.participants.importing.suggest_answers import Answers, pick_column, trusted_rows
-from ruleshift.participants.importing.suggest_outcomes import Outcomes, options_by_outcome, why_unconfirmed
+from ruleshift.participants.importing.suggest_answers import Answers, ask_about_timeouts, cells_of, pick_column
+from ruleshift.participants.importing.suggest_outcomes import (
+    Outcomes,
+    options_by_outcome,
+    outcome_columns,
+    why_unconfirmed,
+)
 from ruleshift.participants.reading.other_designs import refuse_other_designs
 from ruleshift.participants.storage.parsing import MISSING
 
+USUAL_NAMES: dict[str, Patterns] = {
+    "task": ["task", "condition|cond"],
+    "schedule": ["schedule"],
+    "left_sides": ["left_?(sides|shape|cue|stim)?|.*(sides|shape|cue|stim)_?(left|l)"],
+    "right_sides": ["right_?(sides|shape|cue|stim)|.*(sides|shape|cue|stim)_?(right|r)", "right"],
+    "weather": [".*weather(?!_map).*", "outcome"],
+    "response": [ANSWER, BUILDER_KEYS],
+}
 _WEATHER_WORDS = {"sun": "sun", "sunny": "sun", "rain": "rain", "rainy": "rain"}
-_TASK_VALUES = ({"simple"}, {"complex"}, {"simple", "complex"})
+_COMPLEXITIES = ["simple", "complex"]
+_SIDES = ["3", "4", "5", "6", "7"]
 _MOST_CODES = 16
 
 
 def suggest_weather(draft: Draft, trials: pd.DataFrame, outcomes: Outcomes | None, where: str) -> Answers:
-    # jsPsych users often have a column `task` for the kind of screen, so the values count for more than the name.
-    naming_tasks = [name for name in trials if set(trials[name]) - MISSING in _TASK_VALUES]
-    if len(naming_tasks) == 1:
-        draft.set("columns", "task", naming_tasks[0])
-    elif candidates(trials, "task"):
-        _suggest_coded(draft, trials, "task", "the column with the task", ["simple", "complex"])
-    else:
-        draft.ask(
-            "constants", "task", "simple (Sun if the shapes have as many sides) or complex (if they add up to 10)"
-        )
-    if candidates(trials, "schedule"):
+    """Write the lines for the complexity, the schedule, the shapes, the weather and the forecast."""
+    _suggest_complexity(draft, trials)
+    if candidates(trials, USUAL_NAMES["schedule"]):
         _suggest_coded(draft, trials, "schedule", "the column with the schedule", ["uniform", "interval", "mixed"])
-    sides = {
-        f"{side}_sides": _suggest_coded(
-            draft, trials, f"{side}_sides", f"the column with the {side} shape", ["3", "4", "5", "6", "7"]
-        )
-        for side in ("left", "right")
-    }
-    refuse_other_designs(pd.DataFrame(sides), where)
+    left_sides = _suggest_coded(draft, trials, "left_sides", "the column with the left shape", _SIDES)
+    right_sides = _suggest_coded(draft, trials, "right_sides", "the column with the right shape", _SIDES)
+    refuse_other_designs(pd.DataFrame({"left_sides": left_sides, "right_sides": right_sides}), where)
 
-    others = trials.drop(columns=outcomes.column) if outcomes else trials
-    weather = _picked(draft, others, "weather", "the column with the weather that followed")
-    response = _picked(draft, others, "response", "the column with the prediction")
+    others = trials.drop(columns=outcome_columns(outcomes))
+    weather = _pick_cells(draft, others, "weather", "the column with the weather that followed")
+    response = _pick_cells(draft, others, "response", "the column with the prediction")
     answered = ~is_empty(response)
-    trusted = trusted_rows(draft, trials, answered, outcomes)
+    trusted = ask_about_timeouts(draft, trials, answered, explained=outcome_columns(outcomes))
     weather_words = _suggest_words(draft, "weather", weather, response[trusted].map(_WEATHER_WORDS), outcomes)
     response_words = _suggest_words(draft, "response", response, weather[trusted].map(_WEATHER_WORDS), outcomes)
     understood = trusted & weather_words.notna() & response_words.notna()
     return Answers(answered, (weather_words == response_words)[understood])
 
 
-def _picked(draft: Draft, trials: pd.DataFrame, ours: str, question: str) -> pd.Series:
-    theirs = pick_column(draft, trials, ours, question)
-    return trials[theirs] if theirs else pd.Series("", index=trials.index, dtype=object)
+def _suggest_complexity(draft: Draft, trials: pd.DataFrame) -> None:
+    """jsPsych users often have a column `task` for the kind of screen, so the values count for more than the name."""
+    with_our_words = []
+    for name in trials:
+        values = set(trials[name]) - MISSING
+        if values and values.issubset(_COMPLEXITIES):
+            with_our_words.append(name)
+    if len(with_our_words) == 1:
+        draft.set("columns", "task", with_our_words[0])
+    elif candidates(trials, USUAL_NAMES["task"]):
+        _suggest_coded(draft, trials, "task", "the column with the task", _COMPLEXITIES)
+    else:
+        question = "simple (Sun if the shapes have as many sides) or complex (if they add up to 10)"
+        draft.ask("constants", "task", question)
+
+
+def _pick_cells(draft: Draft, trials: pd.DataFrame, ours: str, question: str) -> pd.Series:
+    return cells_of(trials, pick_column(draft, trials, ours, USUAL_NAMES[ours], question))
 
 
 def _suggest_coded(draft: Draft, trials: pd.DataFrame, ours: str, question: str, allowed: list[str]) -> pd.Series:
-    cells = _picked(draft, trials, ours, question)
+    """Pick their column, ask about those of its values that are not `allowed`, and return its cells."""
+    cells = _pick_cells(draft, trials, ours, question)
     seen = set(cells) - MISSING
+    in_doubt = seen - set(allowed)
     # If some numbers are out of range, all may be codes: 1 to 5 for 3 to 7 sides, say.
-    in_doubt = seen if all(map(str.isdigit, seen)) and seen - set(allowed) else seen - set(allowed)
+    if in_doubt and all(code.isdigit() for code in seen):
+        in_doubt = seen
     for code in natsorted(in_doubt)[:_MOST_CODES]:
         draft.ask(f"values.{ours}", code, f"one of {', '.join(allowed)}")
     return cells
 
 
 def _suggest_words(draft: Draft, ours: str, cells: pd.Series, other: pd.Series, outcomes: Outcomes | None) -> pd.Series:
-    """Write what the codes for sun and rain are. On a correct trial, they agree with the `other` column's words."""
+    """Write what the codes for sun and rain are, and return the cells as these words.
+
+    On a correct trial, they agree with the words in the `other` column.
+    """
     codes = natsorted(set(cells) - MISSING)[:_MOST_CODES]
     known = {code: _WEATHER_WORDS[code] for code in codes if code in _WEATHER_WORDS}
     confirmed: dict[str, str] | None = {}

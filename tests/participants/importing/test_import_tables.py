@@ -142,10 +142,23 @@ def test_json_is_read_in_each_form_and_its_numbers_are_never_ambiguous(run, tmp_
     assert set(found["rt_s"]) == {0.095115}
 
 
-def test_json_that_was_cut_short_is_refused(run, tmp_path):
-    (tmp_path / "raw/p.json").write_text(forecasts().to_json(orient="records")[:-30])
-    with pytest.raises(RuleshiftError, match=r"p\.json is not valid JSON"):
+@pytest.mark.parametrize("suffix", ["json", "txt"])
+def test_json_that_was_cut_short_is_refused(run, tmp_path, suffix):
+    save(forecasts(1), tmp_path / "raw/other.csv")
+    (tmp_path / f"raw/p.{suffix}").write_text(forecasts().to_json(orient="records")[:-30])
+    with pytest.raises(RuleshiftError, match=rf"p\.{suffix} is not valid JSON"):
         run(WEATHER_MAP)
+
+
+def test_a_map_that_names_the_wrong_task_is_told_the_right_one(run, tmp_path):
+    save(forecasts(), tmp_path / "raw/p.csv")
+    with pytest.raises(RuleshiftError, match="task is wcst, but the columns are those of wpt"):
+        run(WEATHER_MAP.replace('"wpt"', '"wcst"'))
+
+
+def test_a_csv_file_is_a_table_even_if_its_title_is_json(run, tmp_path):
+    (tmp_path / "raw/p.csv").write_text('{"lab": "north"}\n' + forecasts().to_csv(index=False))
+    assert len(run(WEATHER_MAP).wpt) == 30
 
 
 def test_another_cell_may_show_the_decimal_mark_of_milliseconds(run, tmp_path):

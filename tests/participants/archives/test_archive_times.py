@@ -70,6 +70,7 @@ def test_every_trial_and_epoch_lasts_as_long_as_it_was_shown_the_last_too_and_a_
 
 @pytest.mark.parametrize(("epoch", "trial"), [("no_choice", 2), ("iti", 2), ("stimulus", 3)])
 @pytest.mark.parametrize("resumed", [True, False])
+@pytest.mark.slow
 def test_after_a_kill_an_end_is_true_or_unknown(tmp_path, epoch, trial, resumed):
     study = killed_in(tmp_path, epoch, trial)
     if resumed:
@@ -140,6 +141,7 @@ def test_a_session_of_0_2_0_says_what_it_did_not_record(tmp_path):
     check_with_the_validator(tmp_path / "bids")
 
 
+@pytest.mark.slow
 def test_what_was_delivered_is_kept_apart_from_what_was_commanded_and_a_fault_names_only_its_device(tmp_path):
     class Pump(Device):
         """Its second reward is cut to 0.1 ml, and it fails at the fourth."""

@@ -120,6 +120,7 @@ def test_a_wrong_map_is_refused_with_the_source_row_and_writes_nothing(cards, tm
     assert not (tmp_path / "out.csv").exists()
 
 
+@pytest.mark.slow
 def test_the_command_suggests_a_map_then_converts_a_folder_and_overwrites_no_source(cards, tmp_path):
     (tmp_path / "raw").mkdir()
     for name, trials in (("=a", cards), ("b", cards[:60])):
@@ -142,6 +143,7 @@ def test_a_binary_file_is_refused_and_leaves_no_map(tmp_path):
 
 
 @pytest.mark.parametrize(("dimensions", "features", "shown"), [(2, 3, 3), (4, 5, 5), (3, 4, 3)])
+@pytest.mark.slow
 def test_other_numbers_of_dimensions_features_and_cards_are_analysed(
     tmp_path, monkeypatch, dimensions, features, shown
 ):

@@ -10,7 +10,7 @@ import pytest
 from ruleshift.analysis import analyze
 from ruleshift.experiments import simulate
 from ruleshift.participants import RuleshiftError, export, read_trials
-from ruleshift.participants.archives.subjects import _labels
+from ruleshift.participants.archives.subjects import file_labels
 from ruleshift.participants.declarations import save_scores
 
 from support.gaze_sessions import pressing
@@ -52,6 +52,7 @@ def studies(tmp_path_factory, simulated):
 
 
 @pytest.mark.parametrize("name", ["monkey", "person", "cards", "weather"])
+@pytest.mark.slow
 def test_a_bids_export_passes_the_validator_and_holds_the_same_trials(studies, tmp_path, name):
     export(studies[name], "bids", out := tmp_path / "bids")
     check_with_the_validator(out)
@@ -60,11 +61,12 @@ def test_a_bids_export_passes_the_validator_and_holds_the_same_trials(studies, t
     ours, theirs = read_trials(studies[name]), read_trials(out)
     for task in ("wcst", "wpt"):
         pd.testing.assert_frame_equal(
-            *(getattr(own, task).drop(columns=["file", "row"], errors="ignore") for own in (ours, theirs))
+            *(getattr(read, task).drop(columns=["file", "row"], errors="ignore") for read in (ours, theirs))
         )
 
 
 @pytest.mark.parametrize(("name", "group"), [("monkey", None), ("cards", "drug"), ("weather", "drug")])
+@pytest.mark.slow
 def test_a_bids_export_analyses_to_the_same_numbers(studies, tmp_path, monkeypatch, name, group):
     monkeypatch.setattr("ruleshift.analysis.pipeline.save", lambda figure, stem: stem.with_suffix(".png").touch())
     export(studies[name], "bids", tmp_path / "bids", columns=[group] if group else [])
@@ -95,6 +97,7 @@ def test_bids_gaze_is_the_sessions_on_the_clock_of_the_events(studies, tmp_path)
 
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize("name", ["monkey", "person", "cards", "weather"])
+@pytest.mark.slow
 def test_an_nwb_export_passes_the_inspector_and_holds_the_trials(studies, tmp_path, name):
     import pynwb
 
@@ -121,7 +124,7 @@ def test_free_text_is_left_out_unless_asked_for(studies, tmp_path, kind, options
 
 
 def test_labels_are_plain_and_distinct():
-    assert dict(_labels(["p-1", "p1", "P_1", "猿", "Zoë"])) == {
+    assert file_labels(["p-1", "p1", "P_1", "猿", "Zoë"]) == {
         "p-1": "p1x1",
         "p1": "p1",
         "P_1": "P1x2",
