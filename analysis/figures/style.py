@@ -8,11 +8,13 @@ from typing import Any, ParamSpec, TypeVar
 
 import matplotlib as mpl
 import numpy as np
-import pandas as pd
+import numpy.typing as npt
 from matplotlib.axes import Axes
 from matplotlib.backend_bases import FigureCanvasBase
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
+
+from ruleshift.core.arrays import Floats
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
@@ -25,6 +27,11 @@ _STYLE: Any = {
     "font.family": "DejaVu Sans",
     "font.size": 8,
     "axes.titlesize": 8.5,
+    # A fixed place for titles saves a tenth of the drawing time. Numbers are written in full, so that no multiplier
+    # such as 1e6 stands above an axis, where it would run into the title.
+    "axes.titley": 1.0,
+    "axes.formatter.limits": (-20, 20),
+    "axes.formatter.useoffset": False,
     "xtick.labelsize": 7.5,
     "ytick.labelsize": 7.5,
     "axes.spines.top": False,
@@ -75,19 +82,32 @@ def against_diagonal(axes: Axes) -> None:
     axes.set(xlim=ends, ylim=ends)
 
 
-def points_and_means(axes: Axes, places: Any, values: Any, color: str, width: float) -> None:
+def points_and_means(axes: Axes, places: npt.ArrayLike, values: npt.ArrayLike, color: str, width: float) -> None:
     """Draw each value as a point near its place on the x axis, and each place's mean with its standard error."""
-    by_place = pd.Series(values).groupby(places)
-    # Steps of the golden ratio spread any number of points evenly, and need no random numbers.
-    jitter = (by_place.cumcount() * 0.618 + 0.2) % 1 - 0.5
-    jitter = np.where(by_place.transform("size") > 1, jitter, 0)
-    size = 4 if by_place.size().max() <= 15 else 2.5
-    axes.plot(places + 0.6 * width * jitter, values, "o", color=color, markersize=size, alpha=0.65, mew=0)
+    xs = np.asarray(places, dtype=float)
+    ys = np.asarray(values, dtype=float)
+    different_places, counts = np.unique(xs, return_counts=True)
+    jitter = np.zeros(len(xs))
+    crosses: list[tuple[float, float]] = []
+    for place, count in zip(different_places, counts, strict=True):
+        if count > 1:
+            # Steps of the golden ratio spread any number of points evenly, and need no random numbers.
+            jitter[xs == place] = (np.arange(count) * 0.618 + 0.2) % 1 - 0.5
+            crosses += _cross(place, ys[xs == place], width)
+    size = 4 if counts.max(initial=0) <= 15 else 2.5
+    axes.plot(xs + 0.6 * width * jitter, ys, "o", color=color, markersize=size, alpha=0.65, mew=0)
+    # All crosses are drawn as one line, which is much faster than a line for each.
+    axes.plot([x for x, _ in crosses], [y for _, y in crosses], color="black", lw=0.9)
 
-    # All crosses are one line, with NaN where the pen is lifted, which is much faster than a line for each.
-    xs = []
-    ys = []
-    for place, mean, error in by_place.agg(["mean", "sem"]).dropna().itertuples():
-        xs += [place - 0.3 * width, place + 0.3 * width, np.nan, place, place, np.nan]
-        ys += [mean, mean, np.nan, mean - error, mean + error, np.nan]
-    axes.plot(xs, ys, color="black", lw=0.9)
+
+def _cross(place: float, values: Floats, width: float) -> list[tuple[float, float]]:
+    """List the points of a bar at the mean and one over its standard error. A NaN lifts the pen."""
+    known = values[~np.isnan(values)]
+    if len(known) < 2:
+        return []
+    mean = known.mean()
+    error = known.std(ddof=1) / np.sqrt(len(known))
+    gap = (np.nan, np.nan)
+    across = [(place - 0.3 * width, mean), (place + 0.3 * width, mean), gap]
+    upwards = [(place, mean - error), (place, mean + error), gap]
+    return across + upwards

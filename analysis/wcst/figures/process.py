@@ -11,12 +11,15 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import FancyArrowPatch, PathPatch
 from matplotlib.path import Path
 
-from ruleshift.analysis import wcst
 from ruleshift.analysis.figures.style import WIDTH_IN, styled
-from ruleshift.analysis.iohmm import NAMES
+from ruleshift.analysis.iohmm.model import NAMES
 from ruleshift.analysis.iohmm.sequences import HISTORIES
 from ruleshift.analysis.wcst.figures.rasters import STATE_COLORS
 from ruleshift.analysis.wcst.moves import LEVELS
+from ruleshift.analysis.wcst.moves import decision_process as decision_process_table
+from ruleshift.analysis.wcst.moves import transitions as transitions_table
+from ruleshift.analysis.wcst.results import WcstResults
+from ruleshift.analysis.wcst.wsls import wsls_agent
 from ruleshift.core.arrays import Floats
 
 Point = tuple[float, float]
@@ -44,12 +47,12 @@ _KINDS_OF_TRANSITION = {"model": "from the model", "counted": "counted", "revers
 
 
 @styled
-def decision_process(results: wcst.WcstResults) -> Figure | None:
+def decision_process(results: WcstResults) -> Figure | None:
     """Draw a diagram for each group, and one for the model of the win-stay lose-shift agent."""
-    table = results.table(wcst.decision_process)
+    table = results.table(decision_process_table)
     if table.empty:
         return None
-    table = pd.concat([table, wcst.wsls_agent(results.seed).table(wcst.decision_process)])
+    table = pd.concat([table, wsls_agent(results.seed).table(decision_process_table)])
     groups = table.groupby("group", sort=False)
     figure = Figure((WIDTH_IN, 0.45 + 1.85 * len(groups)))
     panels = figure.subplots(len(groups), 2, squeeze=False)
@@ -68,9 +71,9 @@ def decision_process(results: wcst.WcstResults) -> Figure | None:
 
 
 @styled
-def transitions(results: wcst.WcstResults) -> Figure | None:
+def transitions(results: WcstResults) -> Figure | None:
     """Draw each group's mean transition probabilities, with the four histories' matrices side by side."""
-    table = results.table(wcst.transitions)
+    table = results.table(transitions_table)
     if table.empty:
         return None
     groups = table.groupby("group", sort=False)

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
 
+from ruleshift.analysis.figures.groups import group_legend
 from ruleshift.analysis.figures.style import WIDTH_IN, colors, points_and_means, styled
 
 _FEW = 12  # participants; in a group of up to this many, each one's points are joined
@@ -29,8 +29,7 @@ def comparison(scores: pd.DataFrame, checks: pd.DataFrame) -> Figure:
         lowest = None if column == "test_loglik" else 0
         axes.set(ylabel=unit, ylim=(lowest, None))
         axes.set_title(title, loc="left")
-    handles = [Line2D([], [], color=color, marker="o", markersize=4, label=group) for group, color in palette.items()]
-    figure.legend(handles=handles, loc="outside upper center", ncols=3)
+    group_legend(figure, palette)
     return figure
 
 

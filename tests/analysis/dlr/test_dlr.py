@@ -70,6 +70,7 @@ def test_the_likelihood_is_the_papers_and_depends_on_the_product_alone(learner, 
         assert dlr.loglik(learner, model, 0.8) == pytest.approx(paper_scores(learner, model, alpha, noise).sum())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("model", [*MODELS, "elemental"])
 @pytest.mark.parametrize("separate", [False, True])
 def test_both_evidences_equal_a_plain_computation_in_two_dimensions(learner, model, separate):
@@ -94,6 +95,7 @@ def test_both_evidences_equal_a_plain_computation_in_two_dimensions(learner, mod
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("separate", [False, True])
 def test_evidence_is_within_a_hundredth_of_a_nat_for_all_60_real_runs(people, separate):
     for trials in people.values():
@@ -102,6 +104,7 @@ def test_evidence_is_within_a_hundredth_of_a_nat_for_all_60_real_runs(people, se
             assert fits[model].log_evidence == pytest.approx(brute_force(trials, model, separate, 86)[0], abs=0.01)
 
 
+@pytest.mark.slow
 def test_the_separate_variant_gains_about_two_nats_on_the_real_runs(people):
     def best(trials, separate):
         return max(dlr.fit_run(trials, separate=separate).fits[model].loglik for model in MODELS)
@@ -109,6 +112,7 @@ def test_the_separate_variant_gains_about_two_nats_on_the_real_runs(people):
     assert 1 < np.mean([best(trials, True) - best(trials, False) for trials in people.values()]) < 3
 
 
+@pytest.mark.slow
 def test_a_very_long_run_has_a_sharp_posterior_around_the_true_rate(simulated):
     fit = dlr.fit_run(read_trials(simulated("wpt", "mixed", trials=20_000, tasks=["simple"], rate=0.5)).wpt).fits[
         "mixed"

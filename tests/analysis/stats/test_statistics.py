@@ -25,6 +25,7 @@ pytestmark = pytest.mark.filterwarnings("ignore:::pingouin", "ignore:::statsmode
 seeds = st.integers(0, 2**32)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("sizes", [(4, 5), (8, 30), (12, None)])
 def test_the_bootstrap_test_holds_its_level_with_unequal_variances(sizes):
     rng = np.random.default_rng(0)
@@ -46,15 +47,15 @@ def test_the_bootstrap_test_agrees_with_welch_in_large_samples():
 
 def test_no_test_is_made_of_too_little():
     rng = np.random.default_rng(0)
-    assert bootstrap_t([1, 2], [3, 4, 5], rng) is bootstrap_t([1, 1, 1], [2, 2, 2], rng) is None
-    assert (
-        classical.t_test([1], [1, 2])
-        is classical.one_way_anova([[1, 2], [3]])
-        is classical.chi_square([[5, 0], [7, 0]])
-        is None
-    )
+    assert bootstrap_t([1, 2], [3, 4, 5], rng) is None
+    assert bootstrap_t([1, 2, 3], None, rng) is None
+    assert bootstrap_t([1, 1, 1], [2, 2, 2], rng) is None
+    assert classical.t_test([1], [1, 2]) is None
+    assert classical.one_way_anova([[1, 2], [3]]) is None
+    assert classical.chi_square([[5, 0], [7, 0]]) is None
 
 
+@pytest.mark.slow
 @given(seeds, st.lists(st.integers(3, 12), min_size=2, max_size=3))
 def test_the_mixed_anova_equals_pingouins_and_a_type_3_regression(seed, sizes):
     rng = np.random.default_rng(seed)

@@ -17,7 +17,8 @@ from ruleshift.participants import RuleshiftError, read_trials
 @pytest.fixture(scope="module")
 def trials(tmp_path_factory):
     """The paper's design: 60 people, 3 schedules and 2 tasks."""
-    init_study(folder := tmp_path_factory.mktemp("design"), "wpt", {"seed": 1, "weather": "banded"})
+    folder = tmp_path_factory.mktemp("design")
+    init_study(folder, "wpt", {"seed": 1, "weather": "banded"})
     for agent in ("configural", "rule", "mixed"):
         simulate(folder, agent, 20)
     return read_trials(folder).wpt
@@ -42,6 +43,7 @@ def test_the_papers_design_gives_its_four_tables(results):
     assert unsupported(results) == []
 
 
+@pytest.mark.slow
 def test_at_least_85_percent_of_random_agents_come_out_as_guessing(simulated):
     assert (wpt.analyze_wpt(simulated("wpt", "random", 100)).runs["best_model"] == "guessing").mean() >= 0.85
 
@@ -113,6 +115,7 @@ def test_learners_end_with_the_true_map_and_become_sure_of_their_strategy(result
     assert (last[["configural", "rule", "mixed"]].idxmax(axis=1) == last["agent"]).mean() > 0.85
 
 
+@pytest.mark.slow
 def test_replies_are_scored_blind_and_reach_table_1(simulated, tmp_path):
     study = simulated("wpt", "rule", 3, trials=5, tasks=["simple"])
     (study / "declarations.csv").unlink()
@@ -143,6 +146,7 @@ def test_people_without_a_schedule_are_counted_and_still_compared_across_tasks(t
     assert "20 people have no schedule" in " ".join(unsupported(results))
 
 
+@pytest.mark.slow
 def test_a_difference_between_groups_is_among_the_findings(trials, tmp_path):
     trials.assign(kind=trials["agent"]).query("kind != 'mixed'").to_csv(tmp_path / "t.csv", index=False)
     findings = " ".join(analyze(tmp_path / "t.csv", tmp_path, group="kind").findings)
