@@ -16,7 +16,8 @@ from ruleshift.participants.archives import glossary
 from ruleshift.participants.archives.contents import Contents, SessionData
 from ruleshift.participants.archives.numbers import holds_text, numbers
 from ruleshift.participants.archives.subjects import MONKEYS, OLDEST
-from ruleshift.participants.archives.timing import END, START_S, STOP_S
+from ruleshift.participants.archives.timing import START_S, STOP_S
+from ruleshift.participants.sessions.epochs import END_EPOCH
 from ruleshift.participants.sessions.gaze import read_gaze
 from ruleshift.participants.sessions.records import Record
 
@@ -99,7 +100,7 @@ def _add_trials(nwb: Any, session: SessionData) -> None:
 
 
 def _add_screens(nwb: Any, session: SessionData) -> None:
-    shown = session.epochs[session.epochs["epoch"] != END]
+    shown = session.epochs[session.epochs["epoch"] != END_EPOCH]
     table = shown.drop(columns=["onset_s", STOP_S])
     columns = _data_columns(table, glossary.describe_columns(table.columns, [session.schema], glossary.EPOCH_COLUMNS))
     about = "What the screen showed."

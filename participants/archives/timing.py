@@ -4,11 +4,11 @@ import numpy as np
 import pandas as pd
 
 from ruleshift.participants.archives.numbers import numbers
+from ruleshift.participants.sessions.epochs import END_EPOCH
 
 # The columns that are added here. Their names have a space, so that no column of a log can have the same name.
 START_S = "start s"
 STOP_S = "stop s"
-END = "end"  # the events file's row for the moment at which the last screen stopped being shown
 _FEEDBACK_EPOCHS = ("correct", "incorrect", "no_choice")
 
 
@@ -23,7 +23,7 @@ def time_epochs(epochs: pd.DataFrame, actions: pd.DataFrame) -> pd.DataFrame:
     onset_s = numbers(epochs["onset_s"])
     breaks_s = [*_resumes(actions)["time_s"], *onset_s[epochs["epoch"] == "resumed"]]
     breaks_before = pd.Series(np.searchsorted(np.sort(breaks_s), onset_s, side="right"), epochs.index)
-    end_is_known = (breaks_before.shift(-1) == breaks_before) & (epochs["epoch"] != END)
+    end_is_known = (breaks_before.shift(-1) == breaks_before) & (epochs["epoch"] != END_EPOCH)
     return epochs.assign(**{STOP_S: onset_s.shift(-1).where(end_is_known)})
 
 
