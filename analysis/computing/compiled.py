@@ -1,6 +1,6 @@
 """How the package's numba kernels are compiled, and how their machine code is kept between runs.
 
-numba discards a kernel's cache only when the kernel's own file changes. The machine code also holds the kernels that
+numba renews a kernel's cache only when the kernel's own file changes. The machine code also holds the kernels that
 it calls and the constants that it reads, which may come from other files. So each cache file here is named after a
 fingerprint of all of those. numba still chooses the folder, and so follows ``NUMBA_CACHE_DIR``.
 """

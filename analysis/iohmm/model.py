@@ -51,7 +51,7 @@ class Model(Summarised):
     The methods take one participant's trials. Each session's first `lag` trials are history only, which leaves T
     modelled trials of F features. Tables of those trials are indexed by `participant`, `session` and `trial`.
 
-    Attributes
+    Parameters
     ----------
     initial : numpy.ndarray, shape (K,)
         The probability of each state on a session's first modelled trial.

@@ -63,7 +63,7 @@ class ObjectChoice(Summarised):
     With p[i, j] the probability of the feature that card j has in dimension i, the card is chosen with the softmax
     over j of ``sum(weights[i, j] * log(p[i, j]) for i in dimensions) + biases[j]``.
 
-    Attributes
+    Parameters
     ----------
     model : Model
         The model of features, which gives p.

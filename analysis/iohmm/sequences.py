@@ -58,7 +58,7 @@ class Sequences:
 
     `Model.sample` and `Model.sequences` return these. They can be fitted and scored in place of a table of trials.
 
-    Attributes
+    Parameters
     ----------
     participant : str
         The participant's ID.

@@ -38,7 +38,7 @@ class Comparison(Summarised):
 
     Each table starts with the columns `participant`, `group` and `model`. The IOHMM-GLM's name is "iohmm".
 
-    Attributes
+    Parameters
     ----------
     scores : pandas.DataFrame
         A row for each participant and model. `test_loglik` is the log-likelihood of the chosen card in nats a trial,

@@ -30,7 +30,7 @@ _IMPOSSIBLE = 1e6  # The cost of parameters under which the likelihood is not fi
 class Fitted:
     """A card model with the parameters that fit one participant. `fit_model` returns it.
 
-    Attributes
+    Parameters
     ----------
     model : subclass of CardModel
         The model that was fitted.

@@ -41,7 +41,7 @@ def exploration(results: WcstResults) -> pd.DataFrame:
     def rows(decoded: Decoded) -> Rows:
         is_exploring = np.asarray(decoded.explored.any(axis=1))
         has_choice = decoded.data.chosen.any(axis=1)
-        chose_explored = (decoded.explored & decoded.data.chosen).any(axis=1)
+        chose_explored = np.asarray((decoded.explored & decoded.data.chosen).any(axis=1))
         means = {name: mean(counts) for name, counts in _counts(decoded).items()}
         yield {
             "share_exploring": mean(is_exploring[decoded.kept]),

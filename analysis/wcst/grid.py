@@ -29,7 +29,7 @@ MAX_FOLDS = 100
 class Grid(Summarised):
     """The likelihoods of the IOHMM-GLM at each size. `cross_validate` returns it.
 
-    Attributes
+    Parameters
     ----------
     table : pandas.DataFrame
         A row for each fit, as in cross_validation.csv:
