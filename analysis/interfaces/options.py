@@ -35,5 +35,5 @@ class Options:
     seed: int = 0
     jobs: int | None = None
     cluster: Any = None
-    progress: Progress = silent
+    progress: Progress = field(default_factory=lambda: silent)
     specific: Mapping[str, Any] = field(default_factory=dict)

@@ -17,7 +17,7 @@ from ruleshift.analysis.interfaces.section import Plate
 
 _COLUMNS = 3
 _PANELS_A_FIGURE = 9
-_TITLE_CHARACTERS = 30  # on one line
+_TITLE_CHARACTERS = 26  # on one line
 _TITLE_LINES = 3
 
 

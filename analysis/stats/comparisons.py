@@ -30,7 +30,7 @@ def between_groups(results: "Results", measures: Iterable["Measure"]) -> pd.Data
     """
     groups = [group for group in results.groups if group not in results.ungrouped]
     tested = [measure for measure in measures if measure.tested]
-    rows = []
+    rows: list[list[Any]] = []
     if 1 < len(groups) <= MAX_GROUPS:
         for measure in tested:
             rows += _pairwise_rows(results, measure, groups)

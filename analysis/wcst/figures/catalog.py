@@ -183,7 +183,7 @@ STATES = [
         [
             Points("p_chosen.*", "Choice probability, model", PROBABILITY, by=_STATE),
             Points("p_chosen_counted.*", "Choice probability, observed", PROBABILITY, by=_STATE),
-            Points("p_avoid_beside_explored", "Avoid, with another explored", PROBABILITY),
+            Points("p_avoid_beside_explored", "Avoid, another explored", PROBABILITY),
         ],
     ),
     Layout(
@@ -208,7 +208,7 @@ STAGES = [
         [
             Points("p_preferred_moves.*", "Promotion or demotion", PROBABILITY, by=_HISTORY),
             Points("p_chosen_moves_too.*", "Opposite transition", PROBABILITY, by=_HISTORY),
-            Points("preferred_choice_change.*", "Change in choice probability", PROBABILITY, by=_HISTORY, line=0),
+            Points("preferred_choice_change.*", "Change in p(chosen)", PROBABILITY, by=_HISTORY, line=0),
         ],
     ),
     Layout(

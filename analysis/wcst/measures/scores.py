@@ -16,7 +16,7 @@ def _count_and_rate(column: str, name: str, what: str, tested: bool = True) -> l
     """A classic score as a count, and per 100 trials. Only the second is tested, since sessions differ in length."""
     count = Measure(
         column,
-        f"{name} in all",
+        name,
         "count",
         Cell(standard_scores, column),
         meaning=f"The number of {what}.",
@@ -24,7 +24,7 @@ def _count_and_rate(column: str, name: str, what: str, tested: bool = True) -> l
     )
     rate = Measure(
         f"{column}_per_100",
-        name,
+        f"{name} per 100 trials",
         "per 100 trials",
         Cell(standard_scores, f"{column}_per_100"),
         meaning=f"Per 100 trials, the number of {what}.",
