@@ -141,7 +141,8 @@ def test_the_fit_is_the_global_optimum_for_a_real_person(humans, model):
 @pytest.mark.slow
 @pytest.mark.parametrize(("protocol", "agent", "p"), [("wcst-human", "wsls", None), ("wcst-monkey", "ideal", IDEAL)])
 def test_the_quick_player_does_as_an_agent_in_the_real_trial_loop(simulated, protocol, agent, p):
-    design = card_design(load_study(study := simulated(protocol, agent, trials=20_000)).settings)
+    study = simulated(protocol, agent, trials=20_000)
+    design = card_design(load_study(study).settings)
     player = Player(BayesianObserver, BayesianObserver.vector(**p)) if p else Player(LapsingWsls, np.zeros(3))
     tables = read_trials(study).wcst, play({"p": player}, design, np.random.default_rng(0))
     real, quick = (behaviour(table, design.criterion).iloc[0].tolist() for table in tables)
