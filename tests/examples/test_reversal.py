@@ -101,8 +101,9 @@ def test_without_the_example_installed_its_study_says_what_is_missing(tmp_path, 
 
 
 def shows_shapes(picture):
+    """Only the shapes have dark outlines. Until the window opens, the whole screen is dark."""
     left_half = picture[:, : SIZE[0] // 2 - 40]
-    return (left_half.max(axis=2) < 80).sum() > 50  # only the shapes have dark outlines
+    return 50 < (left_half.max(axis=2) < 80).sum() < 5000
 
 
 def answer(screen, key):
