@@ -6,7 +6,8 @@ from .interfaces.results import Results
 from .interfaces.section import Plate, Section, Table
 from .interfaces.task_analysis import TaskAnalysis
 from .measuring import Measured
-from .planning import power, recover
+from .planning.recovery import Recovery, recover
+from .planning.sample_size import power
 from .wcst.grid import cross_validate
 from .wcst.results import analyze_wcst
 from .wpt.results import analyze_wpt
@@ -17,6 +18,7 @@ __all__ = [
     "Measured",
     "Options",
     "Plate",
+    "Recovery",
     "Results",
     "Section",
     "Table",

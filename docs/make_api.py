@@ -50,11 +50,18 @@ def public_names(module_name: str) -> list[str]:
 
 
 def public_methods(thing: Any) -> list[str]:
-    """The methods that a class has from our own code. Its properties are listed among its attributes."""
+    """The methods that a class has from our own code, but for those that leave their docstring to a base class.
+
+    Its properties are listed among its attributes.
+    """
     if not inspect.isclass(thing):
         return []
-    methods = inspect.getmembers(thing, inspect.isroutine)
-    return [name for name, method in methods if not name.startswith("_") and _is_our_method(method)]
+    names = []
+    for name, method in inspect.getmembers(thing, _is_our_method):
+        is_documented_above = not method.__doc__ and inspect.getdoc(method)
+        if not name.startswith("_") and not is_documented_above:
+            names.append(name)
+    return names
 
 
 def reference() -> str:

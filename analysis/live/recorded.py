@@ -5,7 +5,7 @@ That is a replay, a session that has ended, a simulated one, or one that version
 
 from ruleshift.analysis.live.feeds import News
 from ruleshift.participants.sessions.fluid import EARLIER_TODAY, Account
-from ruleshift.participants.sessions.live_state import LiveState, phase_of
+from ruleshift.participants.sessions.live_state import LiveState, loss_alert, phase_of
 from ruleshift.participants.sessions.reading_back import Row
 from ruleshift.participants.sessions.records import Record
 
@@ -89,19 +89,19 @@ class RecordedState:
 
     def _follow_faults(self, action: str, value: str) -> None:
         if action == "tracker_lost":
-            self._faults["tracker"] = f"The tracker is lost: {value}."
+            self._faults["tracker"] = loss_alert("tracker", value)
         elif action == "tracker_back":
             self._faults.pop("tracker", None)
         elif action == "fault":
             device, colon, cause = value.partition(": ")
             if colon and device[:1].islower():
-                self._faults[device] = f"The {device} is lost: {cause}."
+                self._faults[device] = loss_alert(device, cause)
             else:
                 self._faults[_UNNAMED] = value
         elif action == "fault_over":
             self._faults.pop(value, None)
         elif action == "codes_off":
-            self._faults.setdefault(_CODES, f"The {_CODES} is lost: {value}.")
+            self._faults.setdefault(_CODES, loss_alert(_CODES, value))
         elif action == "calibration_failed":
             self._faults["calibration"] = value
         elif action == "calibration":

@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from ruleshift.experiments.devices import Epoch
 from ruleshift.experiments.devices.display import FrameDisplay
 from ruleshift.experiments.devices.instrument import Fault, Instrument
+from ruleshift.participants.sessions.live_state import loss_alert
 
 
 class FaultWatch(Instrument):
@@ -66,7 +67,7 @@ class FaultWatch(Instrument):
             self.journal.act("fault_over", device, f"The {device} is back.")
 
     def _alert(self, fault: Fault) -> str:
-        return f"The {fault.device} is lost: {fault.cause}. {fault.advice.format_map(self._keys)}"
+        return f"{loss_alert(fault.device, fault.cause)} {fault.advice.format_map(self._keys)}"
 
 
 class Focus(Instrument):

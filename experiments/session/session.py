@@ -298,6 +298,7 @@ class Session:
             "settings": study.settings.model_dump(),
             "rig": study.rig.model_dump(),
             "timing": self._rig.quality,
+            "planned_trials": study.planned_trials,
             "versions": _versions(),
             "script": describe_script(self._script, study.task.name),
         }

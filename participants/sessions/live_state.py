@@ -97,3 +97,8 @@ class StateWriter:
         self._path.touch()
         with self._path.open("r+b") as file:
             file.write(content.ljust(max(_FILE_BYTES, self._path.stat().st_size)))
+
+
+def loss_alert(device: str, cause: str) -> str:
+    """The sentence that tells the experimenter of a device's fault, in a running session and in its replay."""
+    return f"The {device} is lost: {cause}."

@@ -14,7 +14,10 @@ RELEASED_NAMES = {
     "experiments/run_wpt.py",
     "experiments/settings.py",
     "analysis/__init__.pyi",
+    "analysis/api.py",
     "analysis/figures/wpt_runs.py",
+    "cli/analysing.py",
+    "cli/demo.py",
 }
 REGISTRY = re.compile(r"^\w+ = TaskParts\[.*?\)$", re.MULTILINE | re.DOTALL)
 
