@@ -57,7 +57,7 @@ def check(
         study = load_study(folder, changes, participant=participant, rig=rig)
         _check_registry(study, participant)
         script = SCRIPTS[study.task.name]
-        check_can_resume(study.task, script.columns)
+        check_can_resume(study.task)
     except SettingsError as error:
         return [Finding("settings", "failed", problem) for problem in error.problems]
     except RuleshiftError as error:

@@ -94,7 +94,7 @@ def run(
         # Whatever can refuse the session without a window does so before one opens.
         _admit(study, Enrolment(study.folder, study.cells), name, source, to_resume)
         _refuse_at_the_cap(study, name)
-        check_can_resume(study.task, script, warn)
+        check_can_resume(study.task)
         script = script or SCRIPTS[study.task.name]
         if to_resume:
             check_same_kind(read_record(to_resume), describe_script(script, study.task.name))

@@ -10,30 +10,22 @@ from typing import Any
 
 from ruleshift.core.errors import RuleshiftError
 from ruleshift.experiments.devices import TRIAL_OUTCOMES, Choice, Display, Epoch, Responder
-from ruleshift.experiments.scripts import SCRIPTS, Script
+from ruleshift.experiments.scripts import SCRIPTS
 from ruleshift.experiments.task import Task
 from ruleshift.participants.schema import SCHEMAS
 from ruleshift.participants.sessions.reading_back import Row, same_value
 from ruleshift.stimuli.scene import Scene
 
 
-def check_can_resume(task: Task, copy: Script | None, warn: Callable[[str], None]) -> None:
-    """Say if a session could not be resumed, while nothing is lost yet.
-
-    In a task's own script that is a mistake of the task, and is refused. A lab's `copy` of it only gets a warning.
-    """
+def check_can_resume(task: Task) -> None:
+    """Refuse a task whose sessions could not be resumed, while nothing is lost yet."""
     SCHEMAS[task.name]  # a resume needs the task's schema, and this raises if there is none
-    script = copy or SCRIPTS[task.name]
     reads_choice = type(task).chosen_option is Task.chosen_option
-    if not reads_choice or "choice" in script.columns:
-        return
-    problem = (
-        f"A session of {task.name} could not be resumed, since its log would not say which option was chosen. "
-        "Have the script log a column named choice, counted from 1, or give the task a method chosen_option."
-    )
-    if copy is None:
-        raise RuleshiftError(problem)
-    warn(problem)
+    if reads_choice and "choice" not in SCRIPTS[task.name].columns:
+        raise RuleshiftError(
+            f"A session of {task.name} could not be resumed, since its log would not say which option was chosen. "
+            "Have the script log a column named choice, counted from 1, or give the task a method chosen_option."
+        )
 
 
 class Replay:

@@ -19,7 +19,7 @@ from ruleshift.experiments.screens import Screens
 from ruleshift.experiments.scripts import Script
 from ruleshift.experiments.session.clock import continue_clock, describe_clock
 from ruleshift.experiments.session.provenance import describe_script
-from ruleshift.experiments.session.resume import Replay, ReplayDisplay, ReplayResponder, check_can_resume
+from ruleshift.experiments.session.resume import Replay, ReplayDisplay, ReplayResponder
 from ruleshift.experiments.study.folder import Study
 from ruleshift.participants.registry.allocation import Entry
 from ruleshift.participants.sessions.gaze import latest_gaze
@@ -116,8 +116,6 @@ class Session:
         resume: Path | None = None,
         **details: object,
     ) -> None:
-        if source != "simulated":
-            check_can_resume(study.task, script.columns)
         self.display = rig.display
         self.responder = rig.responder
         self.conditions = entry

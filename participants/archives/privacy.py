@@ -12,6 +12,8 @@ _PUBLIC_KEYS = (
     "session",
     "source",
     "agent",
+    "agent_name",
+    "agent_parameters",
     "conditions",
     "seed",
     "settings",

@@ -75,7 +75,7 @@ def test_the_recipes_commands_give_measures_that_tell_its_two_agents_apart(tmp_p
     assert "Staying after a win" in report
     assert "won with probability 0.8" in report
     check_with_the_validator(tmp_path / "archive")
-    (sidecar,) = (tmp_path / "archive").glob("task-reversal*_events.json")
+    sidecar = next((tmp_path / "archive").rglob("*task-reversal_events.json"))
     assert json.loads(sidecar.read_text("utf-8"))["rewarded"]["Description"] == "Whether the feedback was a win."
 
 

@@ -18,7 +18,10 @@ RELEASED_NAMES = {
     "analysis/figures/wpt_runs.py",
     "cli/analysing.py",
     "cli/demo.py",
+    "cli/running.py",
+    "cli/scoring.py",
 }
+"""These hold commands, options and Python names that the manual shows, and that belong to one task."""
 REGISTRY = re.compile(r"^\w+ = TaskParts\[.*?\)$", re.MULTILINE | re.DOTALL)
 
 

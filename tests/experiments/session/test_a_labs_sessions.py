@@ -14,6 +14,7 @@ from ruleshift.participants.sessions.settings_met import varied_settings
 
 from support.gaze_sessions import pressing
 from support.labs_task import installed_example
+from support.small_lab import new_study, run
 from support.stand_ins import BY_GAZE, Animal, Device, StandIn, actions_in, play
 
 QUICK = {"trials": 12, "reverse_after": 2, "fixation_s": 0.02, "feedback_s": 0.05, "iti_s": 0.02, "decision_s": 0.3}
@@ -70,7 +71,7 @@ def test_a_task_that_could_not_be_resumed_is_refused_before_its_first_trial(lab,
     for old, new in WITHOUT_CHOICE:
         lab.edit(old, new)
     with pytest.raises(RuleshiftError, match=r"could not be resumed.*column named choice.*chosen_option"):
-        play(tmp_path / "s", StandIn(), "reversal")
+        run(new_study(tmp_path / "s", "reversal"), "p1")
     assert not (tmp_path / "s" / "data").exists()
     (finding,) = check(tmp_path / "s")
     assert "chosen_option" in finding.message
