@@ -10,9 +10,7 @@ import pandas as pd
 from ruleshift.analysis.iohmm.model import NAMES, Model
 from ruleshift.analysis.iohmm.sequences import HISTORIES, Sequences
 from ruleshift.analysis.wcst.categories import CATEGORIES, PREFERRED, categorize
-from ruleshift.analysis.wcst.scored import Scored
-from ruleshift.analysis.wcst.scored import distribution as distribution
-from ruleshift.analysis.wcst.scored import mean as mean
+from ruleshift.analysis.wcst.scored import Scored, mean
 from ruleshift.core.arrays import Bools, Floats, Ints
 
 PERCENTILE_BINS = 10

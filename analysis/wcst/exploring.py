@@ -5,8 +5,9 @@ import pandas as pd
 
 from ruleshift.analysis.iohmm.sequences import HISTORIES
 from ruleshift.analysis.wcst.categories import CATEGORIES
-from ruleshift.analysis.wcst.decoded import Decoded, distribution, mean, run_lengths
+from ruleshift.analysis.wcst.decoded import Decoded, run_lengths
 from ruleshift.analysis.wcst.results import Rows, WcstResults
+from ruleshift.analysis.wcst.scored import distribution, mean
 from ruleshift.analysis.wcst.state_tables import state_table
 from ruleshift.core.arrays import Ints
 

@@ -8,8 +8,9 @@ import pandas as pd
 from ruleshift.analysis.iohmm.model import NAMES
 from ruleshift.analysis.iohmm.sequences import HISTORIES
 from ruleshift.analysis.wcst.categories import AVOID, PERSIST, PREFERRED, RANDOM
-from ruleshift.analysis.wcst.decoded import Decoded, mean
+from ruleshift.analysis.wcst.decoded import Decoded
 from ruleshift.analysis.wcst.results import Rows, WcstResults
+from ruleshift.analysis.wcst.scored import mean
 from ruleshift.analysis.wcst.state_tables import state_table
 from ruleshift.core.arrays import Floats, Ints
 

@@ -9,8 +9,9 @@ from ruleshift.analysis.iohmm.fitting import climb, ordered_start, prepare
 from ruleshift.analysis.iohmm.naming import name_states
 from ruleshift.analysis.iohmm.sequences import Sequences
 from ruleshift.analysis.wcst.categories import PERSIST
-from ruleshift.analysis.wcst.decoded import Decoded, mean
+from ruleshift.analysis.wcst.decoded import Decoded
 from ruleshift.analysis.wcst.results import Rows, WcstResults, analyze_wcst, by_participant
+from ruleshift.analysis.wcst.scored import mean
 from ruleshift.core.seeds import random_stream
 from ruleshift.experiments.wcst.agents import WinStayLoseShift
 from ruleshift.experiments.wcst.rules import CardSort, Criterion
