@@ -17,6 +17,7 @@ PUBLIC = {
     "ruleshift.participants.declarations": "replies save_scores",
     "ruleshift.analysis": "",
     "ruleshift.analysis.wcst": "",
+    "ruleshift.analysis.wcst.grid": "Grid",
     "ruleshift.analysis.iohmm": "",
     "ruleshift.analysis.iohmm.agent": "model_agent",
     "ruleshift.analysis.rivals": "",
