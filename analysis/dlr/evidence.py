@@ -40,7 +40,7 @@ class Fit(NamedTuple):
     rate_low, rate_high : float
         The central 95% credible interval of `rate`.
     alpha, noise : float
-        α and λ at the posterior's mode. Only the separate variant can tell them apart.
+        The learning rate α and the decision noise λ, at the posterior's mode. Only the separate variant has them.
     """
 
     loglik: float

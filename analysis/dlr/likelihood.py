@@ -108,27 +108,26 @@ def learn(run: Run, alphas: Floats, noises: Floats, weights: Floats, log_odds: F
     """
     totals = np.zeros(len(alphas))
     products = np.ones(len(alphas))
+    values = np.empty(len(alphas))
+    changes = np.empty(len(alphas))
     for t in range(len(run.sun)):
         sun = run.sun[t]
         said_sun = run.said_sun[t]
-        first = run.units[t, 0]
-        used = run.units.shape[1]
-        while run.units[t, used - 1] == NO_WEIGHT:
-            used -= 1
+
+        # Add up the pattern's weights.
+        values[:] = 0.0
+        for place in range(run.units.shape[1]):
+            unit = run.units[t, place]
+            if unit != NO_WEIGHT:
+                for n in range(len(alphas)):
+                    values[n] += weights[unit, n]
 
         for n in range(len(alphas)):
             # Predict the weather.
-            value = weights[first, n]
-            for other in range(1, used):
-                value += weights[run.units[t, other], n]
+            value = values[n]
             odds_against = np.exp(-abs(value))  # against the favoured weather, so that exp cannot overflow
             p_sun = (1.0 if value > 0 else odds_against) / (1 + odds_against)
-
-            # Learn from the weather.
-            change = alphas[n] * (sun - p_sun)
-            weights[first, n] += change
-            for other in range(1, used):
-                weights[run.units[t, other], n] += change
+            changes[n] = alphas[n] * (sun - p_sun)
 
             # Score the response. Its probability is exp(-|value| if it was not favoured) / (1 + odds_against).
             if noises[n] != 1:
@@ -138,6 +137,13 @@ def learn(run: Run, alphas: Floats, noises: Floats, weights: Floats, log_odds: F
                 log_odds[t, n] = value
             totals[n] -= max(-value if said_sun else value, 0.0)
             products[n] *= 1 + odds_against
+
+        # Learn from the weather.
+        for place in range(run.units.shape[1]):
+            unit = run.units[t, place]
+            if unit != NO_WEIGHT:
+                for n in range(len(alphas)):
+                    weights[unit, n] += changes[n]
 
         # Logarithms are slow, so one is taken of the product of many trials' denominators.
         if (t + 1) % _TRIALS_PER_LOG == 0 or t == len(run.sun) - 1:

@@ -136,7 +136,8 @@ def with_models(models: Iterable[Model] | Model = (), elemental: bool = False) -
     chosen = list(PAPERS_MODELS)
     if elemental:
         chosen.append(Elemental)
-    given = models if isinstance(models, Iterable) and not isinstance(models, str) else [models]
+    is_several = isinstance(models, Iterable) and not isinstance(models, str)
+    given: Any = models if is_several else [models]
     for model in given:
         if model in chosen:
             continue

@@ -22,7 +22,7 @@ from ruleshift.analysis.wpt.results import WptResults
 _SCHEDULE_COLORS = dict(zip(SCHEDULES, ("#56B4E9", "#E69F00", "#CC79A7", "#0072B2"), strict=True))
 _COMPLEXITY_COLORS = colors(COMPLEXITIES)
 _GUESSING_COLOR = "#BBBBBB"
-_BENCHMARKS = [(CEILING, "--"), (BEST_CONSTANT, ":")]  # with the dashes of their lines
+_BENCHMARKS: list[tuple[Measure, Any]] = [(CEILING, "--"), (BEST_CONSTANT, ":")]  # with the dashes of their lines
 _BENCHMARK_LINE: dict[str, Any] = {"color": "0.3", "linewidth": 0.9}
 
 
@@ -146,7 +146,7 @@ def _add_legend(figure: Figure, palette: Mapping[str, str], results: WptResults)
     handles = [Line2D([], [], color=color, marker="o", markersize=4, label=name) for name, color in palette.items()]
     for benchmark, dashes in _BENCHMARKS:
         if len(results.counted_values(benchmark)):
-            handles.append(Line2D([], [], label=benchmark.name.lower(), **_BENCHMARK_LINE | {"linestyle": dashes}))
+            handles.append(Line2D([], [], label=benchmark.name.lower(), linestyle=dashes, **_BENCHMARK_LINE))
     if handles:
         figure.legend(handles=handles, loc="outside upper center", ncols=5)
 
