@@ -124,7 +124,7 @@ class Elemental(WeatherModel):
 
 Model = type[WeatherModel]
 PAPERS_MODELS: tuple[Model, ...] = (Configural, Rule, Mixed)
-BUILT_IN = {model.name: model for model in (*PAPERS_MODELS, Elemental)}
+BUILT_IN = {model.name: model for model in PAPERS_MODELS} | {Elemental.name: Elemental}
 _TAKEN_NAMES = (*BUILT_IN, "chance", "bias", "guessing", "random")
 
 
