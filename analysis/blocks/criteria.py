@@ -4,8 +4,8 @@ import pandas as pd
 
 from ruleshift.analysis.stats.differences import Differences
 from ruleshift.experiments.wcst.rules import Criterion
-from ruleshift.participants.reading.checking import WCST_SESSION
 from ruleshift.participants.storage.parsing import convert
+from ruleshift.participants.wcst.schema import SCHEMA
 
 
 def criteria(trials: pd.DataFrame, override: Criterion | str | None = None) -> pd.Series:
@@ -18,6 +18,6 @@ def criteria(trials: pd.DataFrame, override: Criterion | str | None = None) -> p
 
 def session_differences(trials: pd.DataFrame, groups: pd.Series) -> Differences:
     """The settings in which the sessions differ, their criterion included. `groups` is indexed by participant."""
-    sessions = trials.drop_duplicates(WCST_SESSION).reset_index(drop=True)
+    sessions = trials.drop_duplicates(SCHEMA.run_keys).reset_index(drop=True)
     grouped_sessions = sessions.assign(group=sessions["participant"].map(groups))
     return Differences(grouped_sessions, criterion=criteria(sessions).map(str))

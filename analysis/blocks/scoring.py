@@ -6,8 +6,8 @@ import pandas as pd
 from ruleshift.analysis.blocks.criteria import criteria
 from ruleshift.core.arrays import Bools
 from ruleshift.experiments.wcst.rules import Criterion
-from ruleshift.participants.reading.checking import WCST_SESSION
 from ruleshift.participants.reading.dataframes import as_read
+from ruleshift.participants.wcst.schema import SCHEMA
 
 
 def score_blocks(trials: pd.DataFrame, criterion: Criterion | str | None = None) -> pd.DataFrame:
@@ -51,7 +51,7 @@ def score_blocks(trials: pd.DataFrame, criterion: Criterion | str | None = None)
         for block_criterion, start, length in zip(block_criteria, starts, lengths, strict=True)
     ]
 
-    blocks = first_trials[[*WCST_SESSION, "trial", "rule"]].rename(columns={"trial": "first_trial"})
+    blocks = first_trials[[*SCHEMA.run_keys, "trial", "rule"]].rename(columns={"trial": "first_trial"})
     return blocks.assign(
         previous_rule=blocks["rule"].shift().mask(is_first_block),
         length=lengths,

@@ -12,9 +12,9 @@ import pandas as pd
 from ruleshift.core.arrays import Bools, Ints
 from ruleshift.core.errors import RuleshiftError
 from ruleshift.core.wording import count
-from ruleshift.participants.reading.checking import WCST_SESSION
 from ruleshift.participants.reading.dataframes import as_read
 from ruleshift.participants.wcst.deck import features
+from ruleshift.participants.wcst.schema import SCHEMA
 
 MAX_LAG = 5
 LAPSE = 10  # This many missed trials in a row are taken for a lapse of attention.
@@ -176,7 +176,7 @@ class Sequences:
     @cached_property
     def index(self) -> pd.MultiIndex:
         """The `participant`, `session` and `trial` of each modelled trial."""
-        return pd.MultiIndex.from_frame(self.trials[[*WCST_SESSION, "trial"]])
+        return pd.MultiIndex.from_frame(self.trials[[*SCHEMA.run_keys, "trial"]])
 
     @cached_property
     def chain(self) -> Ints:
