@@ -1,6 +1,7 @@
 """The program. Each command imports what it needs when it runs, so that --help is quick."""
 
 from collections import Counter
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -28,7 +29,7 @@ class _EachOptionOnce(TyperCommand):
         return super().parse_args(ctx, args)
 
 
-_COMMANDS = {
+_COMMANDS: dict[str, Callable[..., None]] = {
     "demo": analysing.demo,
     "init": running.init,
     "check": running.check,
