@@ -24,14 +24,6 @@ def fitting_task(columns: Collection[str], where: Path | str, notes: list[str]) 
     return _most_specific(fitting, where).name if fitting else ""
 
 
-def task_of(columns: Collection[str], where: Path | str) -> str:
-    """Like `fitting_task`, but a table that fits none is refused."""
-    task = fitting_task(columns, where, [])
-    if not task:
-        raise fits_no_task(columns, where)
-    return task
-
-
 def fits_no_task(columns: Collection[str], where: Path | str) -> RuleshiftError:
     """The error for a table that fits no task. It names the columns that the nearest task would need."""
     failures: list[str] = []
