@@ -13,6 +13,7 @@ from matplotlib.axes import Axes
 from matplotlib.backend_bases import FigureCanvasBase
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
+from matplotlib.font_manager import FontEntry, fontManager
 
 from ruleshift.core.arrays import Floats
 
@@ -23,8 +24,13 @@ Result = TypeVar("Result")
 PALETTE = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
 WIDTH_IN = 7.0
 
+# Embedding the whole of matplotlib's font would be a third of a PDF's time, so it serves only for the letters that
+# this part of it lacks.
+_SMALL_FONT = Path(__file__).with_name("DejaVuSans-small.ttf")
+fontManager.ttflist.append(FontEntry(str(_SMALL_FONT), name=_SMALL_FONT.stem, weight=400, size="scalable"))
+
 _STYLE: Any = {
-    "font.family": "DejaVu Sans",
+    "font.family": [_SMALL_FONT.stem, "DejaVu Sans"],
     "font.size": 8,
     "axes.titlesize": 8.5,
     # A fixed place for titles saves a tenth of the drawing time. Numbers are written in full, so that no multiplier
