@@ -1,5 +1,6 @@
 """The look that all figures share."""
 
+import os
 import subprocess
 import sys
 
@@ -13,20 +14,16 @@ from ruleshift.analysis.figures import style
 
 
 @pytest.mark.slow
-def test_importing_the_style_adds_no_font_to_matplotlib():
-    script = (
-        "from matplotlib.font_manager import fontManager\n"
-        "before = list(fontManager.ttflist)\n"
-        "import ruleshift.analysis.figures.style\n"
-        "assert fontManager.ttflist == before\n"
-    )
-    assert subprocess.run([sys.executable, "-c", script]).returncode == 0
+def test_importing_the_style_makes_no_font(tmp_path):
+    script = "import ruleshift.analysis.figures.style"
+    subprocess.run([sys.executable, "-c", script], env=os.environ | {"MPLCONFIGDIR": str(tmp_path)}, check=True)
+    assert [path.suffix for path in tmp_path.iterdir()] == [".json"]  # matplotlib's own list of fonts
 
 
 def test_a_saved_pdf_keeps_its_text_and_the_callers_settings_stay(tmp_path):
     before = dict(mpl.rcParams)
     figure = style.styled(Figure)()
-    figure.subplots().set_title("Accuracy α")
+    figure.subplots().set_title("Accuracy α, точность")
     style.save(figure, tmp_path / "figure")
     pdf = (tmp_path / "figure.pdf").read_bytes()
     assert b"/FontFile2" in pdf
