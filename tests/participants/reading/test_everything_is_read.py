@@ -7,8 +7,10 @@ import pandas as pd
 import pytest
 
 from ruleshift.analysis import analyze_wcst, analyze_wpt, cross_validate, dlr, iohmm, rivals, score_blocks, wcst, wpt
+from ruleshift.experiments.wpt import rules
 from ruleshift.experiments.wpt.rules import PRESETS, draw_patterns, forecasts
 from ruleshift.participants import RuleshiftError, export, read_trials
+from ruleshift.participants.schema import SCHEMAS
 
 from support.command import ruleshift
 from support.small_lab import copy_log, new_study, run, set_cells
@@ -151,6 +153,20 @@ def test_weather_that_follows_the_other_tasks_rule_is_refused(tmp_path, preset, 
     assert len(read_trials(save(table, tmp_path / "t.csv")).wpt) == 250
     with pytest.raises(RuleshiftError, match=f"task is {other}, but the weather of a follows the {task} task's rule"):
         read_trials(save(table.assign(task=other), tmp_path / "t.csv"))
+
+
+@pytest.mark.parametrize("preset", PRESETS)
+@pytest.mark.parametrize("task", ["simple", "complex"])
+def test_a_broken_off_run_of_the_interval_schedule_is_never_refused(preset, task):
+    rng = np.random.default_rng(0)
+    runs = []
+    for number in range(100):
+        patterns = rules.draw_patterns("interval", 250, rng)[: rng.integers(20, 150)]
+        is_sunny = rng.random(len(patterns)) < rules.p_sun(task, preset)[patterns]
+        run = {"left_sides": rules.LEFT[patterns], "right_sides": rules.RIGHT[patterns], "trial": range(len(patterns))}
+        runs.append(pd.DataFrame(run).assign(participant=f"p{number}", weather=np.where(is_sunny, "sun", "rain")))
+    table = pd.concat(runs).assign(task=task, response="", correct=0)
+    assert len(SCHEMAS["wpt"].check(table)) == len(table)
 
 
 def test_weather_with_no_rule_is_never_refused(tmp_path):
