@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Sequence
 from functools import cached_property
-from html import escape
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from ruleshift.analysis.interfaces.display import Summarised
 from ruleshift.analysis.interfaces.measure import Cell, Measure
 from ruleshift.analysis.stats.differences import Differences
 from ruleshift.analysis.stats.groups import group_labels, ungrouped
@@ -16,12 +16,11 @@ from ruleshift.core.errors import RuleshiftError
 from ruleshift.core.wording import count, listing
 
 VALUE_COLUMNS = ["value", "low", "high"]
-_ROWS_IN_A_NOTEBOOK = 12
 _Index = dict[tuple[Any, ...], dict[int, int]]
 """For each combination of levels in a table, the row of each condition, by the condition's place."""
 
 
-class Results:
+class Results(Summarised):
     """One task's trials, ready to be measured. A task with models keeps its fits in a subclass.
 
     A subclass with several conditions for a participant sets ``condition_keys`` and ``within``, and overrides
@@ -155,13 +154,6 @@ class Results:
         """
         values = self.values(measure)
         return values[values["value"].notna()]
-
-    def __repr__(self) -> str:
-        return f"<{type(self).__name__}: {self._summary()}>"
-
-    def _repr_html_(self) -> str:
-        overview = self._overview().to_html(index=False, max_rows=_ROWS_IN_A_NOTEBOOK, na_rep="", border=0)
-        return f"<p><b>{escape(type(self).__name__)}</b>: {escape(self._summary())}</p>{overview}"
 
     def _summary(self) -> str:
         participants = count(self.conditions["participant"].nunique(), "participant")

@@ -24,7 +24,7 @@ PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]
 
 def test_the_python_examples_run_in_the_manuals_order(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
-    for name in ("scripting", "analysing"):
+    for name in ("scripting", "analysing", "planning", "weather", "formats"):
         for example in re.findall(r"```python\n(.*?)```", (ROOT / "docs" / f"{name}.md").read_text("utf-8"), re.DOTALL):
             exec(example, {})
     assert "p_persists_after_error" in capsys.readouterr().out
