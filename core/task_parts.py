@@ -22,12 +22,15 @@ class TaskParts(Mapping[str, Part]):
     ----------
     attribute : str
         The name that the part has in a task's module, such as ``"SCHEMA"``.
+    kind : type
+        The class of which the part is an instance.
     built_in : dict of str to str
         The module that holds the part, for each built-in task.
     """
 
-    def __init__(self, attribute: str, built_in: Mapping[str, str]) -> None:
+    def __init__(self, attribute: str, kind: type[Part], built_in: Mapping[str, str]) -> None:
         self.attribute = attribute
+        self.kind = kind
         self.built_in = built_in
 
     def __getitem__(self, task: str) -> Part:
@@ -38,13 +41,17 @@ class TaskParts(Mapping[str, Part]):
                 f"The task {task!r} is not installed; expected one of {', '.join(self)}. "
                 "Install the package that defines it."
             )
-        module = _installed_tasks()[task]
+        return self._load_labs_part(task, module=_installed_tasks()[task])
+
+    def _load_labs_part(self, task: str, module: str) -> Part:
+        problem = f"The task {task!r} has no usable {self.attribute} in its module {module}"
         try:
-            return getattr(import_module(module), self.attribute)
-        except Exception as error:  # a lab's own code can fail in any way
-            raise RuleshiftError(
-                f"The task {task!r} has no usable {self.attribute} in its module {module}: {error!r}"
-            ) from error
+            part = getattr(import_module(module), self.attribute)
+        except (Exception, SystemExit) as error:  # a lab's own code can fail in any way
+            raise RuleshiftError(f"{problem}: {error!r}") from error
+        if not isinstance(part, self.kind):
+            raise RuleshiftError(f"{problem}: it is {part!r}, and must be an instance of {self.kind.__name__}")
+        return part
 
     def __contains__(self, task: object) -> bool:
         return task in self.built_in or task in _installed_tasks()
@@ -61,4 +68,4 @@ class TaskParts(Mapping[str, Part]):
 @cache
 def _installed_tasks() -> dict[str, str]:
     points = metadata.entry_points(group=ENTRY_POINT_GROUP)
-    return {point.name: point.module for point in sorted(points, key=lambda point: point.name)}
+    return {point.name: point.value.partition(":")[0] for point in sorted(points, key=lambda point: point.name)}

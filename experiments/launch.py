@@ -16,7 +16,7 @@ from ruleshift.experiments.rig.opening import need_psychopy, open_rig
 from ruleshift.experiments.scripts import SCRIPTS
 from ruleshift.experiments.session import Script, Session
 from ruleshift.experiments.session.provenance import check_same_kind, describe_script
-from ruleshift.experiments.session.resume import check_can_resume
+from ruleshift.experiments.session.resume import check_can_resume, obstacle_to_resuming
 from ruleshift.experiments.study.folder import Changes, Study, load_study
 from ruleshift.experiments.study.status import counted_sessions
 from ruleshift.experiments.study.unfinished import log_to_resume, waiting_log
@@ -96,6 +96,9 @@ def run(
         _refuse_at_the_cap(study, name)
         check_can_resume(study.task)
         script = script or SCRIPTS[study.task.name]
+        obstacle = obstacle_to_resuming(study.task, script)
+        if obstacle:  # only a lab's copy gets here, and it may run without being able to resume
+            warn(obstacle)
         if to_resume:
             check_same_kind(read_record(to_resume), describe_script(script, study.task.name))
         need_psychopy()

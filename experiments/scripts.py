@@ -35,8 +35,8 @@ class Script(NamedTuple):
     play: Callable[["Session", Any, Any], None]
 
 
-SCRIPTS = TaskParts[Script](
-    "SCRIPT", {"wcst": "ruleshift.experiments.run_wcst", "wpt": "ruleshift.experiments.run_wpt"}
+SCRIPTS = TaskParts(
+    "SCRIPT", Script, {"wcst": "ruleshift.experiments.run_wcst", "wpt": "ruleshift.experiments.run_wpt"}
 )
 
 

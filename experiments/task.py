@@ -155,4 +155,4 @@ class Task:
         """
 
 
-TASKS = TaskParts[Task]("TASK", {"wcst": "ruleshift.experiments.wcst.task", "wpt": "ruleshift.experiments.wpt.task"})
+TASKS = TaskParts("TASK", Task, {"wcst": "ruleshift.experiments.wcst.task", "wpt": "ruleshift.experiments.wpt.task"})

@@ -183,6 +183,6 @@ class TaskAnalysis:
         return None
 
 
-TASK_ANALYSES = TaskParts[TaskAnalysis](
-    "ANALYSIS", {"wcst": "ruleshift.analysis.wcst.task", "wpt": "ruleshift.analysis.wpt.task"}
+TASK_ANALYSES = TaskParts(
+    "ANALYSIS", TaskAnalysis, {"wcst": "ruleshift.analysis.wcst.task", "wpt": "ruleshift.analysis.wpt.task"}
 )

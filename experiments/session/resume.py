@@ -10,7 +10,7 @@ from typing import Any
 
 from ruleshift.core.errors import RuleshiftError
 from ruleshift.experiments.devices import TRIAL_OUTCOMES, Choice, Display, Epoch, Responder
-from ruleshift.experiments.scripts import SCRIPTS
+from ruleshift.experiments.scripts import SCRIPTS, Script
 from ruleshift.experiments.task import Task
 from ruleshift.participants.schema import SCHEMAS
 from ruleshift.participants.sessions.reading_back import Row, same_value
@@ -20,12 +20,20 @@ from ruleshift.stimuli.scene import Scene
 def check_can_resume(task: Task) -> None:
     """Refuse a task whose sessions could not be resumed, while nothing is lost yet."""
     SCHEMAS[task.name]  # a resume needs the task's schema, and this raises if there is none
+    problem = obstacle_to_resuming(task, SCRIPTS[task.name])
+    if problem:
+        raise RuleshiftError(problem)
+
+
+def obstacle_to_resuming(task: Task, script: Script) -> str | None:
+    """Why a session that this script plays could not be resumed, if it could not."""
     reads_choice = type(task).chosen_option is Task.chosen_option
-    if reads_choice and "choice" not in SCRIPTS[task.name].columns:
-        raise RuleshiftError(
+    if reads_choice and "choice" not in script.columns:
+        return (
             f"A session of {task.name} could not be resumed, since its log would not say which option was chosen. "
             "Have the script log a column named choice, counted from 1, or give the task a method chosen_option."
         )
+    return None
 
 
 class Replay:

@@ -38,9 +38,7 @@ def load_task(name: str) -> Task:
     return task
 
 
-def _problem_with(task: object, entry_point: str) -> str | None:
-    if not isinstance(task, Task):
-        return "its TASK must be an instance of a class that derives from Task, as in TASK = MyTask()"
+def _problem_with(task: Task, entry_point: str) -> str | None:
     for attribute in ("name", "settings", "protocols"):
         if not hasattr(task, attribute):
             return f"its class does not set `{attribute}`"

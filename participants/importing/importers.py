@@ -9,8 +9,9 @@ from ruleshift.participants.importing.schema_importer import SchemaImporter
 from ruleshift.participants.reading.other_designs import REWARD_COLUMN, refuse_other_designs
 from ruleshift.participants.schema import SCHEMAS
 
-IMPORTERS = TaskParts[Importer](
+IMPORTERS = TaskParts(
     "IMPORTER",
+    Importer,  # type: ignore[type-abstract]
     {"wcst": "ruleshift.participants.wcst.import_task", "wpt": "ruleshift.participants.wpt.import_task"},
 )
 

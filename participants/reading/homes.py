@@ -80,10 +80,8 @@ class Homes:
             return not is_above_a_study
         if is_bids(folder):
             return True
-        if registry_file(folder) is None:
-            return False
         try:
-            return self._registry(folder.resolve()) is not None
+            return registry_file(folder) is not None and self._registry(folder.resolve()) is not None
         except spreadsheets.NotATableError as error:
             if not is_above_a_study:
                 raise

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -57,6 +58,15 @@ class Trials:
         if task.startswith("_") or task not in SCHEMAS:
             raise AttributeError(f"Trials has no attribute {task!r}. The tasks are {', '.join(SCHEMAS)}.")
         return self.tables[task] if task in self.tables else pd.DataFrame()
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        """Assigning to a task's attribute, as after filtering its table, changes what the analyses are given."""
+        if name in self.__dataclass_fields__ or name not in SCHEMAS:
+            super().__setattr__(name, value)
+        elif len(value):
+            self.tables[name] = value
+        else:
+            self.tables.pop(name, None)
 
     def __dir__(self) -> list[str]:
         return [*super().__dir__(), *self.tables]

@@ -7,6 +7,6 @@ from ruleshift.participants.schema.table import Schema
 
 __all__ = ["SCHEMAS", "SHARED_COLUMNS", "SHARED_LOG_COLUMNS", "Column", "Schema", "shared_column"]
 
-SCHEMAS = TaskParts[Schema](
-    "SCHEMA", {"wcst": "ruleshift.participants.wcst.schema", "wpt": "ruleshift.participants.wpt.schema"}
+SCHEMAS = TaskParts(
+    "SCHEMA", Schema, {"wcst": "ruleshift.participants.wcst.schema", "wpt": "ruleshift.participants.wpt.schema"}
 )

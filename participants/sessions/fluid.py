@@ -113,7 +113,10 @@ def account_of_today(folder: Path) -> Account:
     """The rewards since local midnight in a participant's folder: in sessions and pilots, excluded or not."""
     midnight = datetime.combine(date.today(), time()).timestamp()
     today = Account()
-    for log in filter(is_log, folder.glob("*.csv")):
+    for log in folder.glob("*.csv"):
+        # The file of actions shows a log too, where its record is damaged and its task is no longer installed.
+        if not (is_log(log) or beside(log, "actions").exists()):
+            continue
         try:
             session = _account_since(log, midnight)
         except (ValueError, KeyError) as error:

@@ -101,7 +101,7 @@ def _possible_tasks(log: Path, participant_and_task: str) -> Iterator[str]:
 def is_log(path: Path) -> bool:
     """Whether a file has exactly the name of a session's log. A copy has a longer name."""
     name = session_name(path)
-    return name is not None and name.ending == ".csv"
+    return name is not None and name.ending.lower() == ".csv"
 
 
 def named_session(path: Path) -> tuple[str, str] | None:

@@ -66,3 +66,11 @@ def test_a_file_that_is_no_script_is_refused_with_the_reason(tmp_path, text, mes
         (tmp_path / "copy.py").write_text(text)
     with pytest.raises(RuleshiftError, match=message):
         load_script(tmp_path / "copy.py")
+
+
+def test_a_copy_that_could_not_be_resumed_runs_with_a_warning(tmp_path):
+    text = (SCRIPTS / "run_wcst.py").read_text("utf-8")
+    (tmp_path / "mine.py").write_text(text.replace("choice=card", "side=card").replace('"choice"', '"side"'), "utf-8")
+    log = run(new_study(tmp_path / "s", "wcst-human"), "p1", script=load_script(tmp_path / "mine.py"))
+    assert log.record["ended"] == "completed"
+    assert "could not be resumed" in log.warned[0]

@@ -22,7 +22,7 @@ RELEASED_NAMES = {
     "cli/scoring.py",
 }
 """These hold commands, options and Python names that the manual shows, and that belong to one task."""
-REGISTRY = re.compile(r"^\w+ = TaskParts\[.*?\)$", re.MULTILINE | re.DOTALL)
+REGISTRY = re.compile(r"^\w+ = TaskParts\(.*?\)$", re.MULTILINE | re.DOTALL)
 
 
 def task_words_in(text):
@@ -43,7 +43,7 @@ def shared_files():
 def test_the_search_finds_a_tasks_name_however_it_is_written():
     assert task_words_in("isinstance(settings, WptSettings) or analyze_wcst(nCards)") == {"wpt", "wcst", "cards"}
     assert task_words_in("discard the training, and constrain it") == set()
-    assert task_words_in('TASKS = TaskParts[Task](\n    "TASK", {"wcst": "x"}\n)\nif task == "wpt":') == {"wpt"}
+    assert task_words_in('TASKS = TaskParts(\n    "TASK", {"wcst": "x"}\n)\nif task == "wpt":') == {"wpt"}
 
 
 def test_shared_code_names_no_task():

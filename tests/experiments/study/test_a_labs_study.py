@@ -74,7 +74,7 @@ def test_a_labs_setting_makes_a_short_key_ambiguous_only_in_its_own_task(lab, tm
 @pytest.mark.parametrize(
     ("old", "new", "file", "message"),
     [
-        ("TASK = Reversal()", "TASK = Reversal", "task.py", "TASK must be an instance"),
+        ("TASK = Reversal()", "TASK = Reversal", "task.py", "must be an instance of Task"),
         ("TASK = Reversal()", "", "task.py", "no usable TASK"),
         ('Task):\n    name = "reversal"', 'Task):\n    name = "prl"', "task.py", "name = 'prl'.*its entry point"),
         ("    settings = ReversalSettings\n", "", "task.py", "does not set `settings`"),

@@ -1,4 +1,5 @@
 import json
+import shutil
 
 import pandas as pd
 import pytest
@@ -6,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ruleshift.participants import RuleshiftError, read_trials
+from ruleshift.participants.reading.reader import read_task
 from ruleshift.participants.wcst.deck import features
 
 WCST = """participant,species,session,trial,rule,chosen_color,chosen_shape,correct,rt_s
@@ -214,3 +216,19 @@ def test_a_pilot_is_not_merged_with_the_same_persons_real_session(log, tmp_path)
     real = copy_as(log, tmp_path / "a", "p", "real")
     pilot = copy_as(log, tmp_path / "b", "p", "pilot")
     assert set(read_trials([real, pilot]).wcst["participant"]) == {"p", "p (pilot)"}
+
+
+def test_a_table_that_is_assigned_to_its_attribute_is_the_one_that_is_analysed(simulated):
+    trials = read_trials(simulated("wcst-human", "wsls", participants=2, trials=10))
+    trials.wcst = trials.wcst.query("participant == 'wsls-002'")
+    assert set(read_task(trials, "wcst")[0]["participant"]) == {"wsls-002"}
+    trials.wcst = trials.wcst[:0]
+    assert trials.tables == {}
+
+
+def test_an_unreadable_list_of_participants_above_a_study_is_only_noted(tmp_path, simulated):
+    shutil.copytree(simulated("wcst-human", "wsls", trials=10), tmp_path / "study")
+    (tmp_path / "participants.xls").write_text("about something else")
+    trials = read_trials(tmp_path / "study")
+    assert len(trials.wcst) == 10
+    assert any("participants.xls" in note for note in trials.notes)
