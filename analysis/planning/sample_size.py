@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.stats import binomtest
 
 from ruleshift.analysis.computing.jobs import Batch, fingerprint
 from ruleshift.analysis.computing.sizes import Sizes, read_sizes
@@ -15,6 +14,7 @@ from ruleshift.analysis.interfaces.simulator import Contrast, Plan, Simulator
 from ruleshift.analysis.planning.populations import Agents, populations
 from ruleshift.analysis.planning.simulators import simulator_for
 from ruleshift.analysis.stats.bootstrap import FEWEST
+from ruleshift.analysis.stats.formulas import wilson_interval
 from ruleshift.core.arrays import Floats
 from ruleshift.core.errors import RuleshiftError
 from ruleshift.core.progress import Progress, silent
@@ -177,14 +177,14 @@ def _power_table(p_values: Floats, lengths: list[int], sizes: list[int], alpha: 
     for length, by_study in zip(lengths, p_values, strict=True):
         for size, of_size in zip(sizes, by_study.T, strict=True):
             found = int(np.count_nonzero(of_size <= alpha))
-            interval = binomtest(found, len(of_size)).proportion_ci(method="wilson")
+            low, high = wilson_interval(found, len(of_size))
             rows.append(
                 {
                     "participants": size,
                     "trials": length,
                     "power": found / len(of_size),
-                    "low": interval.low,
-                    "high": interval.high,
+                    "low": low,
+                    "high": high,
                     "untested": np.isnan(of_size).mean(),
                 }
             )

@@ -9,9 +9,9 @@ from itertools import combinations
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
-from scipy.stats import false_discovery_control
 
 from ruleshift.analysis.stats.bootstrap import Comparison, bootstrap_t
+from ruleshift.analysis.stats.formulas import benjamini_hochberg
 from ruleshift.core.seeds import random_stream
 
 if TYPE_CHECKING:
@@ -74,7 +74,7 @@ def _samples(results: "Results", measure: "Measure") -> Iterator[tuple[tuple[Any
 def _corrected(rows: list[list[Any]], leading_columns: list[str]) -> pd.DataFrame:
     """The rows as a table, with each p corrected by the Benjamini-Hochberg procedure."""
     tests = pd.DataFrame(rows, columns=[*leading_columns, *Comparison._fields, "measure_id"])
-    return tests.assign(p_fdr=false_discovery_control(tests["p"]) if rows else [])
+    return tests.assign(p_fdr=benjamini_hochberg(tests["p"]))
 
 
 def _id_last(tests: pd.DataFrame) -> pd.DataFrame:

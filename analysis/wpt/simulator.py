@@ -12,7 +12,6 @@ from ruleshift.analysis.dlr.models import COMPLEXITIES, Model, active_units, wit
 from ruleshift.analysis.interfaces.measure import Measure
 from ruleshift.analysis.interfaces.simulator import GROUPS, Contrast, Pilot, Plan, Population, Refit, Simulator
 from ruleshift.analysis.planning.scoring import measure_values, measures_without_fit
-from ruleshift.analysis.stats import classical
 from ruleshift.analysis.wpt.results import analyze_wpt
 from ruleshift.core.arrays import Floats
 from ruleshift.experiments.agent_table import AgentSpec, Models, model_classes
@@ -127,6 +126,8 @@ class WptSimulator(Simulator):
         return [second - first]
 
     def p_value(self, samples: Sequence[Floats], contrast: str, rng: np.random.Generator) -> float:
+        from ruleshift.analysis.stats import classical  # scipy.stats takes a while to load, and only `power` needs it.
+
         test = classical.one_way_anova(samples) if contrast == "schedule" else classical.t_test(*samples)
         return float(test.p) if test else np.nan
 
