@@ -9,9 +9,6 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
-from rich.console import Console
-from rich.progress import track
-
 from ruleshift.core.errors import RuleshiftError
 
 if TYPE_CHECKING:
@@ -34,6 +31,9 @@ def _printable(text: str) -> str:
 
 def progress(stage: str) -> Callable[[Sequence[Any]], Iterable[Any]]:
     """A bar on a terminal, and nothing in a pipe."""
+    from rich.console import Console  # rich takes a while to load, and most commands show no bar.
+    from rich.progress import track
+
     console = Console(stderr=True)
     return lambda items: track(items, stage, console=console, transient=True, disable=not console.is_terminal)
 

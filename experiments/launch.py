@@ -9,6 +9,8 @@ from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 
+import bs4.dammit  # noqa: F401  Files that are not UTF-8 need it, and an import during a session would drop frames.
+
 from ruleshift.core.errors import RuleshiftError
 from ruleshift.experiments.rig import dialog
 from ruleshift.experiments.rig.checks import Finding

@@ -11,16 +11,18 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from filelock import FileLock, Timeout
 from natsort import natsorted
 
 from ruleshift.core.errors import RuleshiftError
-from ruleshift.participants.schema import SCHEMAS, Schema
 from ruleshift.participants.sessions.ids import likeness, tidy_id
 from ruleshift.participants.storage.durable import replace_file
 from ruleshift.participants.storage.spreadsheets import read_text
+
+if TYPE_CHECKING:
+    from ruleshift.participants.schema import Schema
 
 FORMAT = 1
 IN_BIDS = "RuleshiftRecord"  # the record's key in the sidecar of a BIDS events file
@@ -90,6 +92,8 @@ def session_name(path: Path) -> SessionName | None:
 
 def _possible_tasks(log: Path, participant_and_task: str) -> Iterator[str]:
     """The tasks that a log's name may hold, the surest first, since IDs and tasks can both have underscores."""
+    from ruleshift.participants.schema import SCHEMAS  # It needs pandas, which `init` does without.
+
     after_folder_name = participant_and_task.removeprefix(f"{log.parent.name}_")
     if after_folder_name in SCHEMAS:
         yield after_folder_name
@@ -179,8 +183,10 @@ def sessions_of(study: Path, participant: str, *, pilots: bool = False) -> dict[
     return sessions
 
 
-def schema_if_installed(task: str) -> Schema | None:
+def schema_if_installed(task: str) -> "Schema | None":
     """The schema of a session's task. A session can be listed and its rewards counted without one."""
+    from ruleshift.participants.schema import SCHEMAS  # It needs pandas, which `init` does without.
+
     try:
         return SCHEMAS[task]
     except RuleshiftError:  # the task is not installed, or its module is broken

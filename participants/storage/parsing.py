@@ -1,15 +1,20 @@
-"""Turning columns of text into values, with errors that name the file, the row and the column."""
+"""Turning columns of text into values, with errors that name the file, the row and the column.
+
+pandas takes a while to load, so it is imported by the functions that use it.
+"""
 
 import math
 import re
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import numpy.typing as npt
-import pandas as pd
 
 from ruleshift.core.errors import RuleshiftError
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "none", "null"})
 # As people type them, and as spreadsheets write TRUE and FALSE in the user's language.
@@ -29,7 +34,9 @@ class ColumnError(RuleshiftError):
         self.columns = tuple(columns)
 
 
-def refuse(table: pd.DataFrame, bad: npt.ArrayLike, problem: Callable[[Any], str], columns: Sequence[str] = ()) -> None:
+def refuse(
+    table: "pd.DataFrame", bad: npt.ArrayLike, problem: Callable[[Any], str], columns: Sequence[str] = ()
+) -> None:
     """Raise for the first row of `table` that is `bad` in these `columns`, with what `problem` says of that row.
 
     The table has the columns `file` and `row` too.
@@ -43,19 +50,21 @@ def refuse(table: pd.DataFrame, bad: npt.ArrayLike, problem: Callable[[Any], str
 
 
 def convert(
-    table: pd.DataFrame,
+    table: "pd.DataFrame",
     column: str,
     parse: Callable[[str], Any],
     allowed: str,
     *,
     optional: bool = False,
     missing: frozenset[str] = MISSING,
-) -> pd.Series:
+) -> "pd.Series":
     """The values in a column of text, with None for a cell that is `missing`. Only an `optional` column may have such.
 
     `parse` is given each distinct cell once, trimmed and case-folded, and raises ValueError on bad text. The error
     that users then see says that `allowed` was expected.
     """
+    import pandas as pd
+
     cells = table[column] if column in table else pd.Series("", index=table.index, dtype=object)
     index_of_each_row, distinct_cells = pd.factorize(cells, use_na_sentinel=False)
     values = np.full(len(distinct_cells), None, dtype=object)
@@ -78,7 +87,7 @@ def convert(
     return pd.Series(values[index_of_each_row], index=table.index, dtype=object)
 
 
-def one_of(table: pd.DataFrame, column: str, options: Sequence[str], *, optional: bool = False) -> pd.Series:
+def one_of(table: "pd.DataFrame", column: str, options: Sequence[str], *, optional: bool = False) -> "pd.Series":
     """Like `convert`, for a column whose every cell is one of the lower-case `options`."""
 
     def parse(text: str) -> str:
@@ -150,5 +159,7 @@ def as_typed(value: object) -> str:
         return value
     if isinstance(value, float) and not math.isnan(value):
         return str(int(value)) if value.is_integer() else str(value)
+    import pandas as pd
+
     is_missing = pd.isna(value) is True  # for a list, pandas answers with an array
     return "" if is_missing else str(value)

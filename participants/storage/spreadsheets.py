@@ -2,6 +2,8 @@
 
 A table is read in three steps: `read_sheets` gives its text, `find_header` finds the line that names the columns and
 the separator, and `parse_sheet` gives the cells below that line.
+
+pandas and bs4 take a while to load, so they are imported by the functions that use them.
 """
 
 import csv
@@ -10,12 +12,12 @@ import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
-from typing import NamedTuple
-
-import pandas as pd
-from bs4.dammit import UnicodeDammit
+from typing import TYPE_CHECKING, NamedTuple
 
 from ruleshift.core.errors import RuleshiftError
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 MAX_BYTES = 500_000_000
 MAX_WORKBOOK_BYTES = 50_000_000  # less, since workbooks are compressed
@@ -61,11 +63,16 @@ def read_bytes(path: Path, limit: int = MAX_BYTES) -> bytes:
 
 def decode_with_encoding(data: bytes) -> tuple[str, str]:
     """The text without any byte-order mark, with every line ending in a newline, and the name of its encoding."""
-    if not data:
-        return "", "utf-8"
-    decoded = UnicodeDammit(data, user_encodings=_ENCODINGS)
-    text = decoded.unicode_markup or ""
-    return text.replace("\r\n", "\n").replace("\r", "\n"), decoded.original_encoding or "utf-8"
+    try:
+        text = data.decode("utf-8-sig")
+        encoding = "utf-8"
+    except UnicodeDecodeError:
+        from bs4.dammit import UnicodeDammit
+
+        decoded = UnicodeDammit(data, user_encodings=_ENCODINGS)
+        text = decoded.unicode_markup or ""
+        encoding = decoded.original_encoding or "utf-8"
+    return text.replace("\r\n", "\n").replace("\r", "\n"), encoding
 
 
 def decode(data: bytes) -> str:
@@ -131,11 +138,13 @@ def find_header(text: str, path: Path | str, required: Collection[str]) -> Heade
 
 def parse_sheet(
     text: str, path: Path | str, header: Header, used: Callable[[str], bool] = lambda name: True
-) -> pd.DataFrame:
+) -> "pd.DataFrame":
     """The cells below `header`, as untrimmed text, indexed by the row number that a spreadsheet shows.
 
     Two columns of one name are refused if that name is `used`, and are otherwise left out.
     """
+    import pandas as pd
+
     name_counts = Counter(name for name in header.names if name)
     for name, count in name_counts.items():
         if count > 1 and used(name):
@@ -153,11 +162,13 @@ def parse_sheet(
     return pd.DataFrame(named_cells, row_numbers, pd.Index(names, dtype=object), dtype=object, copy=False)
 
 
-def _split_into_cells(text: str, path: Path | str, header: Header) -> pd.DataFrame:
+def _split_into_cells(text: str, path: Path | str, header: Header) -> "pd.DataFrame":
     """Every row of the text, with one column more than the header, which takes a separator at the end of a row.
 
     The title and the header become empty rows, so that pandas' errors have the right line numbers.
     """
+    import pandas as pd
+
     lines_above = header.line + 1
     body = "".join(text.split("\n", lines_above)[lines_above:])
     empty_rows = header.separator * len(header.names) + "\n" * lines_above
@@ -178,12 +189,14 @@ def _split_into_cells(text: str, path: Path | str, header: Header) -> pd.DataFra
 # Writing
 
 
-def write_table(table: pd.DataFrame, path: Path, **options: str) -> None:
+def write_table(table: "pd.DataFrame", path: Path, **options: str) -> None:
     """Write CSV in UTF-8. Text that a spreadsheet would run as a formula gets a leading apostrophe.
 
     Excel reads UTF-8 only behind a byte-order mark, so a table with a character such as χ gets one. A .tsv file
     never does: it is for BIDS tools, which may take the mark for a part of the first column's name.
     """
+    import pandas as pd
+
     table = table.rename(columns=_as_plain_text)
     is_ascii = all(str(name).isascii() for name in table.columns)
     for name, column in table.items():
