@@ -16,6 +16,7 @@ from ruleshift.analysis.interfaces.measure import Measure
 from ruleshift.analysis.interfaces.options import Options
 from ruleshift.analysis.interfaces.results import Results
 from ruleshift.analysis.measuring import assign_measures, measure_table, measure_task
+from ruleshift.core.arguments import as_list
 from ruleshift.core.errors import RuleshiftError
 from ruleshift.core.progress import Progress, silent
 from ruleshift.core.wording import count
@@ -162,7 +163,7 @@ def analyze(
     """
     from ruleshift.analysis import pipeline  # It imports matplotlib, which `score_participants` does not need.
 
-    lab_models = list(rivals) if isinstance(rivals, Iterable) else [rivals]
+    lab_models = as_list(rivals)
     model_options = {
         "models": models,
         "grid": grid or None,

@@ -10,6 +10,7 @@ from ruleshift.analysis.interfaces.measure import Measure
 from ruleshift.analysis.interfaces.options import Options
 from ruleshift.analysis.interfaces.results import Results
 from ruleshift.analysis.interfaces.task_analysis import TASK_ANALYSES
+from ruleshift.core.arguments import as_list
 from ruleshift.core.errors import RuleshiftError
 from ruleshift.core.wording import count
 from ruleshift.participants.reading.reader import Trials
@@ -57,7 +58,7 @@ class Measured:
 def assign_measures(measures: Iterable[Measure] | Measure, tasks: Sequence[str]) -> dict[str, list[Measure]]:
     """Sort a lab's measures by task. Every task in the data has an entry, and so has any other that one names."""
     assigned: dict[str, list[Measure]] = {task: [] for task in tasks}
-    for measure in measures if isinstance(measures, Iterable) else [measures]:
+    for measure in as_list(measures):
         assigned.setdefault(_task_of(measure, tasks), []).append(measure)
     # This finds most duplicates before any model is fitted. `measure_task` finds those that depend on the results.
     for task in tasks:

@@ -25,6 +25,7 @@ from ruleshift.analysis.report.checking import check_contents, check_file_names
 from ruleshift.analysis.report.page import write_report
 from ruleshift.analysis.report.quality import quality_notes
 from ruleshift.analysis.report.standard import standard_section
+from ruleshift.core.arguments import as_list
 from ruleshift.core.errors import RuleshiftError
 from ruleshift.core.progress import Progress
 from ruleshift.core.wording import listing
@@ -110,7 +111,7 @@ def _task_of_model(model: object, tasks: Sequence[str]) -> str:
 
 
 def _checked_makers(sections: Iterable[SectionMaker] | SectionMaker) -> list[SectionMaker]:
-    makers = list(sections) if isinstance(sections, Iterable) else [sections]
+    makers = as_list(sections)
     for maker in makers:
         if not callable(maker):
             raise RuleshiftError(f"sections holds {maker!r}; expected functions that each return a Section.")

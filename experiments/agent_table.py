@@ -13,6 +13,7 @@ from typing import Any
 
 import numpy as np
 
+from ruleshift.core.arguments import as_list
 from ruleshift.core.errors import RuleshiftError
 from ruleshift.core.wording import listing
 from ruleshift.experiments.agent import Agent, Range
@@ -174,7 +175,7 @@ def model_classes(models: Models | None) -> list[Any]:
     """The lab's own models. A file holds none."""
     if models is None or isinstance(models, str | PathLike):
         return []
-    return list(models) if isinstance(models, Iterable) else [models]
+    return as_list(models)
 
 
 def agent_names(agents: str | Sequence[str]) -> list[str]:

@@ -8,6 +8,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from ruleshift.core.arguments import as_list
 from ruleshift.core.arrays import Ints
 from ruleshift.core.errors import RuleshiftError
 from ruleshift.experiments.agent import Agent
@@ -136,9 +137,7 @@ def with_models(models: Iterable[Model] | Model = (), elemental: bool = False) -
     chosen = list(PAPERS_MODELS)
     if elemental:
         chosen.append(Elemental)
-    is_several = isinstance(models, Iterable) and not isinstance(models, str)
-    given: Any = models if is_several else [models]
-    for model in given:
+    for model in as_list(models):
         if model in chosen:
             continue
         check_model(model)

@@ -1,7 +1,7 @@
 """How the models were fitted, in words for a paper's methods."""
 
 from ruleshift.analysis.iohmm.naming import NEAR_CHANCE, PERSIST_FLOOR
-from ruleshift.analysis.iohmm.population import BLEND, POOL_STARTS, PSEUDO_COUNTS, is_paper_size
+from ruleshift.analysis.iohmm.population import BLEND, PSEUDO_COUNTS, is_paper_size
 
 
 def fitting_methods(states: int = 4, lag: int = 1, restarts: int = 0, seed: int = 0) -> str:
@@ -25,10 +25,7 @@ def _procedure(states: int, lag: int, restarts: int, seed: int) -> str:
             f"the same weight, centred on a blend of that start ({BLEND:.0%}) with a model of the public data of "
             "Goudar et al."
         )
-    return (
-        f"{pooling} The pooled fit was the most likely of those from {POOL_STARTS} random starts (seed {seed}) and "
-        "from ordered states. States found in this way need not mean the same in different species."
-    )
+    return f"{pooling} The pooled fit started from ordered states, with one pseudo-count a row."
 
 
 def _naming(states: int) -> str:

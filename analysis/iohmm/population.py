@@ -2,9 +2,6 @@
 
 The likelihood has many near-equal optima whose states differ in kind. So a species is first fitted as one pool, and
 each participant then under a prior centred on that pooled model.
-
-At the paper's size, four states and lag 1, it is known which kind of optimum is wanted, and the pooled fit is guided
-to it. At any other size nothing is known, and the pooled fit is the best of many starts.
 """
 
 from collections.abc import Sequence
@@ -30,7 +27,6 @@ PAPER_CHANCE = 0.25  # Each dimension has four features.
 
 PSEUDO_COUNTS = 20  # The weight of a prior, for each row of the model's tables.
 BLEND = 0.3  # The ordered start's share in the pool's prior. It leaves room for people unlike the built-in model's.
-POOL_STARTS = 20  # Random starts for a pooled model that is not of the paper's size.
 MAX_RESTARTS = 1000
 _ORDERED_PSEUDO_COUNTS = 1  # Keeps a pooled model's probabilities above zero, which no participant's fit could leave.
 
@@ -92,7 +88,7 @@ def fit(
         rng = random_stream(seed, data.participant)
         starts = [random_start(states, data.lag, rng) for _ in range(restarts)]
         return _best_fit(data, starts, max_iterations)
-    return _fit_member(data, _pooled_model([data], states, seed), max_iterations)
+    return _fit_member(data, _pooled_model([data], states), max_iterations)
 
 
 def fit_participants(
@@ -108,7 +104,7 @@ def fit_participants(
 
     Each species is fitted as one pool, blind to any other grouping, and each participant is then fitted under a prior
     centred on the pooled model. Simulated and real participants form separate pools. With four states and lag 1,
-    the built-in model guides the pooled fit. At any other size, it is the best of 20 random starts and an ordered one.
+    the built-in model guides the pooled fit. At any other size, it starts from ordered states.
 
     Parameters
     ----------
@@ -121,7 +117,7 @@ def fit_participants(
     restarts : int
         If above 0, fit each participant alone, and keep the best of this many random starts, as the paper did.
     seed : int
-        Fixes the random starts. With four states, lag 1 and no `restarts`, there are none.
+        Fixes the random starts of `restarts`.
     progress : callable
         Shows how far the work has come. By default nothing is shown.
 
@@ -143,30 +139,23 @@ def fit_participants(
     pools = people.groupby(["species", is_simulated, chance])["participant"]
     centres: dict[str, Model] = {}
     for _, members in progress("Pooling")(list(pools)):
-        pooled = _pooled_model([data[name] for name in members], states, seed)
+        pooled = _pooled_model([data[name] for name in members], states)
         centres |= dict.fromkeys(members, pooled)
     return {name: _fit_member(data[name], centres[name]) for name in progress("Fitting")(names)}
 
 
 def is_paper_size(states: int, lag: int) -> bool:
-    """Whether a model has the size for which the ordered start and the built-in models were made."""
+    """Whether a model has the size of the built-in models."""
     return states == PAPER_STATES and lag == PAPER_LAG
 
 
-def fit_pool(data: Sequence[Sequences], states: int = 4, seed: int = 0) -> Model:
-    """One model for these participants together, which owes nothing to the built-in models."""
-    lag = data[0].lag
-    ordered = ordered_start(states, lag, data[0].chance)
-    chain = prepare(data)
-    if is_paper_size(states, lag):
-        return sort_states(climb(chain, ordered, _ORDERED_PSEUDO_COUNTS), data)
+def fit_pool(data: Sequence[Sequences], states: int = 4) -> Model:
+    """One model for these participants together, which owes nothing to the built-in models.
 
-    # At other sizes, the ordered start alone can end hundreds of nats below the best optimum.
-    rng = random_stream(seed, "pool")
-    starts = [ordered] + [random_start(states, lag, rng) for _ in range(POOL_STARTS)]
-    fits = (climb(chain, start) for start in starts)
-    best = max(fits, key=lambda model: sum(model.score(member) for member in data))
-    return sort_states(best, data)
+    Random starts can reach a likelier optimum, but its states seldom earn names.
+    """
+    ordered = ordered_start(states, data[0].lag, data[0].chance)
+    return sort_states(climb(prepare(data), ordered, _ORDERED_PSEUDO_COUNTS), data)
 
 
 def attentive(data: Sequences) -> Sequences:
@@ -176,11 +165,11 @@ def attentive(data: Sequences) -> Sequences:
     return data.take(np.flatnonzero(~data.lapsed))
 
 
-def _pooled_model(members: Sequence[Sequences], states: int, seed: int) -> Model:
+def _pooled_model(members: Sequence[Sequences], states: int) -> Model:
     """The centre of each member's prior. The built-in model guides it, where it has the same size and deck."""
     data = [attentive(member) for member in members]
     if not is_paper_size(states, data[0].lag) or data[0].chance != PAPER_CHANCE:
-        return fit_pool(data, states, seed)
+        return fit_pool(data, states)
     builtin = builtin_models()[data[0].species]
     ordered = ordered_start(states, PAPER_LAG, PAPER_CHANCE)
     blended = [(1 - BLEND) * getattr(builtin, table) + BLEND * getattr(ordered, table) for table in TABLES]

@@ -53,7 +53,7 @@ class PredictiveCheck:
 
     def _scores_in_play(self, fits: list[Fitted]) -> pd.DataFrame:
         """A row for the IOHMM-GLM and for each rival."""
-        iohmm = fit_iohmm(self.data, self.states, self.seed)
+        iohmm = fit_iohmm(self.data, self.states)
         players = {IohmmPlayer.name: Player(IohmmPlayer, Tables.of(iohmm.model, iohmm.coefficients))}
         for fit in fits:
             players[fit.model.name] = Player(fit.model, fit.p)

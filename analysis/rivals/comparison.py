@@ -130,7 +130,7 @@ def compare_models(
         Scores the blocks of the predictive checks by "human", "monkey", or a criterion like "5 or 8 of 10". By
         default each session has its own.
     seed : int
-        Fixes the predictive checks, and the random starts of an IOHMM-GLM that has other than four states and lag 1.
+        Fixes the predictive checks.
     jobs : int, optional
         The number of threads. By default there is one for each core that this process may use.
     cluster : str or path or distributed.deploy.Cluster, optional
@@ -153,7 +153,7 @@ def compare_models(
     for name, participant_trials in table.groupby("participant", sort=False):
         data = Sequences.of(participant_trials, lag)
         if can_compare(data):
-            work += [_HeldOutFold(data, rivals, fold, states, seed) for fold in range(1, FOLDS + 1)]
+            work += [_HeldOutFold(data, rivals, fold, states) for fold in range(1, FOLDS + 1)]
             work.append(PredictiveCheck(data, rivals, participant_trials, blocks[name], states, seed))
         else:
             left_out.append(name)
@@ -190,12 +190,10 @@ def can_compare(data: Sequences) -> bool:
     return len(set(assign_folds(data, FOLDS)[scored_rows])) == FOLDS
 
 
-def held_out(
-    data: Sequences, models: Models, fold: int, states: int = 4, seed: int = 0
-) -> tuple[dict[str, float], int]:
+def held_out(data: Sequences, models: Models, fold: int, states: int = 4) -> tuple[dict[str, float], int]:
     """Each model's log-likelihood of one fold's choices when it is fitted to the other folds, and their number."""
     train, test = split(data, assign_folds(data, FOLDS), fold)
-    iohmm = fit_iohmm(train, states, seed)
+    iohmm = fit_iohmm(train, states)
     layouts = Layouts.of(test)
     inputs = layouts.inputs(iohmm.model, test, "history")
     mean_logliks = {IohmmPlayer.name: mean_loglik(inputs, layouts.choice, iohmm.coefficients)}
@@ -216,14 +214,13 @@ class _HeldOutFold:
     models: Models
     fold: int
     states: int
-    seed: int
 
     @property
     def key(self) -> str:
         return f"{self.data.participant}:{self.fold}"
 
     def __call__(self) -> dict[str, list[dict[str, Any]]]:
-        logliks, trials = held_out(self.data, self.models, self.fold, self.states, self.seed)
+        logliks, trials = held_out(self.data, self.models, self.fold, self.states)
         rows = [
             {"participant": self.data.participant, "model": name, "loglik": loglik, "trials": trials}
             for name, loglik in logliks.items()

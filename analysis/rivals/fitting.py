@@ -13,6 +13,7 @@ from ruleshift.analysis.iohmm.objects import ObjectChoice, fit_object_choice
 from ruleshift.analysis.iohmm.population import attentive, fit_pool
 from ruleshift.analysis.iohmm.sequences import Sequences
 from ruleshift.analysis.rivals.kernels import Choices, kernels_of
+from ruleshift.core.arguments import as_list
 from ruleshift.core.arrays import Floats
 from ruleshift.core.errors import RuleshiftError
 from ruleshift.experiments.agent import Range
@@ -106,9 +107,9 @@ def fit_model(model: type[CardModel], trials: Data | Choices) -> Fitted:
     return Fitted(model, cost.parameters(found.x))
 
 
-def fit_iohmm(data: Sequences, states: int = 4, seed: int = 0) -> ObjectChoice:
+def fit_iohmm(data: Sequences, states: int = 4) -> ObjectChoice:
     """The IOHMM-GLM's model of card choices. As a rival is, it is fitted to these trials and to nothing else."""
-    feature_model = fit_pool([attentive(data)], states, seed)
+    feature_model = fit_pool([attentive(data)], states)
     return fit_object_choice(feature_model, data)
 
 
@@ -158,9 +159,7 @@ def draw(model: type[CardModel], rng: np.random.Generator) -> Floats:
 
 def with_rivals(added: Iterable[type[CardModel]] | type[CardModel]) -> tuple[type[CardModel], ...]:
     """The built-in rivals, and then those that a lab has `added`. Each is tried out, so that a fault shows at once."""
-    if not isinstance(added, Iterable):
-        added = [added]
-    models = tuple(dict.fromkeys([*RIVALS, *added]))
+    models = tuple(dict.fromkeys([*RIVALS, *as_list(added)]))
     taken_names = ["iohmm", "observed"]
     for model in models:
         trial_run(model)

@@ -89,6 +89,7 @@ def play(
         "session": np.tile(session, len(players)),
         "trial": np.tile(trial, len(players)),
         "rule": _named(rule, design.features),
+        "choice": choice + 1,
         "correct": correct,
         "block": block,
     }

@@ -18,14 +18,14 @@ def _of_run(column: str, name: str, unit: str, meaning: str, tested: bool = Fals
 ACCURACY = _of_run(
     "accuracy",
     "Accuracy",
-    "share correct",
+    "share",
     "The share of trials whose forecast came true. A missed trial is an error.",
     tested=True,
 )
 DECLARED = _of_run(
     "declared",
     "Declared the rule",
-    "1 or 0",
+    "0 or 1",
     "Whether the typed reply after the run was scored as stating its rule.",
     tested=True,
 )
@@ -33,12 +33,12 @@ TRIALS = _of_run("trials", "Length of the run", "trials", "The number of trials,
 MISSED = _of_run("missed", "Missed trials", "trials", "The number of trials without a forecast.")
 RESPONSE_TIME = _of_run("response_time_s", "Response time", "s", "The median time from the shapes to the forecast.")
 CEILING = _of_run(
-    "ceiling", "Ceiling", "share correct", "The accuracy to be expected, on the run's patterns, from knowing the map."
+    "ceiling", "Ceiling", "share", "The accuracy to be expected, on the run's patterns, from knowing the map."
 )
 BEST_CONSTANT = _of_run(
     "best_constant",
     "Best constant answer",
-    "share correct",
+    "share",
     "The accuracy of always forecasting the weather that was commoner in the run.",
 )
 ENTROPY = _of_run(

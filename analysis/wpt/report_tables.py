@@ -9,7 +9,7 @@ from ruleshift.analysis.interfaces.section import Table
 from ruleshift.analysis.wpt.conditions import SCHEDULES
 from ruleshift.analysis.wpt.inference import statistical_tests
 from ruleshift.analysis.wpt.measures import ACCURACY, ENTROPY, EVIDENCE_OVER_GUESSING, MISSED, TRIALS
-from ruleshift.analysis.wpt.report_text import effect_in_words, statistic_in_words
+from ruleshift.analysis.wpt.report_text import contrast_in_words, effect_in_words, statistic_in_words
 from ruleshift.analysis.wpt.results import WptResults
 from ruleshift.analysis.wpt.tables import ALL_SCHEDULES, THREE, WITH_GUESSING, cell_means, declarations, favoured_models
 
@@ -60,6 +60,7 @@ def _favoured_models(results: WptResults) -> list[Table]:
 def _tests(results: WptResults) -> Table:
     tests = results.table(statistical_tests)
     cells = tests.assign(
+        effect_of=[contrast_in_words(test) for test in tests.itertuples()],
         statistic=[statistic_in_words(test) for test in tests.itertuples()],
         size=[effect_in_words(test) for test in tests.itertuples()],
     )

@@ -52,6 +52,11 @@ def statistic_in_words(test: Any) -> str:
     return f"{test.statistic}({', '.join(freedoms)}) = {test.value:.2f}"
 
 
+def contrast_in_words(test: Any) -> str:
+    """The table of tests says "A less B", on which labs' scripts filter. The page uses the usual word."""
+    return test.effect_of.replace(" less ", " minus ", 1)
+
+
 def effect_in_words(test: Any) -> str:
     """Write the effect size of a row of `statistical_tests`, with its interval."""
     return f"{test.effect_size} {test.effect:.2f}, 95% interval {test.low:.2f} to {test.high:.2f}"
@@ -92,7 +97,8 @@ def _verdict(test: Any) -> str:
     p = test.p_fdr if is_corrected else test.p
     p_name = "corrected p" if is_corrected else "p"
     verdict = "significant" if p < 0.05 else "not significant"
-    effect_of = test.effect_of[0].upper() + test.effect_of[1:]  # capitalize() would lower the rest of a group's name
+    contrast = contrast_in_words(test)
+    effect_of = contrast[0].upper() + contrast[1:]  # capitalize() would lower the rest of a group's name
     return f"{effect_of}: {verdict} ({statistic_in_words(test)}, {p_name} {p_value(p)}; {effect_in_words(test)})."
 
 

@@ -115,7 +115,7 @@ SCORES = (
     Measure(
         "trials",
         "Trials",
-        "count",
+        "trials",
         Cell(participants, "trials"),
         meaning="The number of trials that were analysed, without practice and aborted attempts.",
         tested=False,

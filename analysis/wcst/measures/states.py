@@ -39,7 +39,8 @@ _CHOICES = [
         "Choice probability in the {state} state after {history}",
         "probability",
         Cell(choices.choice_by_history, "model"),
-        "The model's probability that a feature in the {state} state is chosen after {history}. It needs lag 1.",
+        "The model's probability that a feature in the {state} state is chosen after {history}. "
+        "At longer lags it is the mean over the longer histories.",
         state=NAMES,
         history=HISTORIES,
     ),
@@ -81,7 +82,8 @@ _MOVES = [
         "Transition probability from {from_state} to {to_state} after {history}",
         "probability",
         Cell(moves.transitions, "model"),
-        "The model's probability that a feature goes from {from_state} to {to_state} after {history}. It needs lag 1.",
+        "The model's probability that a feature goes from {from_state} to {to_state} after {history}. "
+        "At longer lags it is the mean over the longer histories.",
         history=HISTORIES,
         from_state=NAMES,
         to_state=NAMES,

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from ruleshift.analysis.interfaces.section import Plate, Section, Table
-from ruleshift.analysis.iohmm.population import POOL_STARTS, is_paper_size
+from ruleshift.analysis.iohmm.population import is_paper_size
 from ruleshift.analysis.rivals.checks import PLAYED
 from ruleshift.analysis.rivals.comparison import FOLDS, Comparison
 from ruleshift.analysis.stats.bootstrap import bootstrap_t
@@ -37,7 +37,7 @@ def rivals_section(comparison: Comparison, differences: Differences, seed: int) 
             "is better. In b and c, each participant's fits play the task, beside what the participant did (observed).",
         )
     ]
-    section.methods = [_methods(comparison, seed)]
+    section.methods = [_methods(comparison)]
     return section
 
 
@@ -72,14 +72,10 @@ def _finding(group: str, ranking: pd.DataFrame) -> str:
     return finding
 
 
-def _methods(comparison: Comparison, seed: int) -> str:
-    if is_paper_size(comparison.states, comparison.lag):
-        iohmm_fit = "from ordered states"
-    else:
-        iohmm_fit = (
-            f"({count(comparison.states, 'state')}, lag {comparison.lag}) as the best of {POOL_STARTS} random starts "
-            f"(seed {seed}) and one from ordered states,"
-        )
+def _methods(comparison: Comparison) -> str:
+    iohmm_fit = "from ordered states"
+    if not is_paper_size(comparison.states, comparison.lag):
+        iohmm_fit = f"({count(comparison.states, 'state')}, lag {comparison.lag}) {iohmm_fit}"
     text = (
         "The object-choice model was compared with win-stay lose-shift with lapses, feature reinforcement learning "
         "with decay (Niv et al., 2015), and a Bayesian observer with a switch rate and choice noise, by the "

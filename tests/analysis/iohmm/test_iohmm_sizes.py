@@ -3,8 +3,7 @@
 import numpy as np
 import pytest
 
-from ruleshift.analysis import iohmm
-from ruleshift.analysis.iohmm.fitting import climb, ordered_start, prepare
+from ruleshift.analysis import iohmm, rivals
 from ruleshift.analysis.iohmm.methods import fitting_methods
 from ruleshift.participants import read_trials
 
@@ -23,31 +22,25 @@ def sticky_model(rng, states, lag):
 
 @pytest.mark.slow
 @pytest.mark.parametrize(("states", "lag"), [(1, 3), (2, 1), (3, 1), (5, 1), (2, 2), (4, 2), (6, 2)])
-def test_a_sample_is_fitted_as_well_as_from_the_truth_or_from_many_random_starts(states, lag):
+def test_a_sample_is_fitted_from_random_starts_as_well_as_from_the_truth(states, lag):
     rng = np.random.default_rng(1)
     truth = sticky_model(rng, states, lag)
     rewards = random_trials(rng, [300] * 4, dimensions=3, features=4).assign(correct=rng.integers(2, size=1200))
     sample, _ = truth.sample(rewards, rng)
 
-    model = iohmm.fit(sample, states)
+    model = iohmm.fit(sample, states, restarts=30, seed=7)
     assert (model.states, model.lag, model.converged) == (states, lag, True)
     assert model.score(sample) > truth.score(sample)
     # Near-equal optima lie a few nats apart, in a likelihood of some thousands.
     assert model.score(sample) > iohmm.fit(sample, start=truth).score(sample) - 10
-    assert model.score(sample) > iohmm.fit(sample, states, restarts=30, seed=7).score(sample) - 10
     # A proportion's standard error is at most 0.5 / sqrt(n), and each parameter has its share of the observations.
     sampling_error = 0.5 / np.sqrt(sample.chosen.size / truth.free_parameters)
     assert np.abs(model.predict(sample) - truth.predict(sample)).mean(axis=None) < sampling_error
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("states", [2, 3])
-def test_real_people_get_the_best_optimum_which_ordered_states_alone_would_miss(humans, states):
-    people = [iohmm.Sequences.of(trials) for _, trials in humans.groupby("participant")]
-    models = iohmm.fit_participants(humans, states)
-    total = sum(models[person.participant].score(person) for person in people)
-    ordered = [climb(prepare([person]), ordered_start(states)).score(person) for person in people]
-    assert total > sum(ordered) + 50
+def test_real_peoples_three_states_get_their_names(humans):
+    assert {model.names for model in iohmm.fit_participants(humans, 3).values()} == {("persist", "random", "avoid")}
 
 
 @pytest.fixture(scope="module")
@@ -55,13 +48,10 @@ def learners(simulated):
     return read_trials(simulated("wcst-human", "bayes", 2, trials=200)).wcst
 
 
-def test_the_seed_fixes_the_fit_at_other_sizes_and_does_nothing_at_the_default(learners):
-    def choice_table(states, lag, seed):
-        return iohmm.fit_participants(learners, states, lag, seed=seed)["bayes-001"].choice
-
-    assert np.array_equal(choice_table(3, 2, seed=0), choice_table(3, 2, seed=0))
-    assert not np.array_equal(choice_table(3, 2, seed=0), choice_table(3, 2, seed=1))
-    assert np.array_equal(choice_table(4, 1, seed=0), choice_table(4, 1, seed=1))
+@pytest.mark.slow
+def test_at_lag_2_a_short_study_is_still_predicted_better_than_by_chance(simulated):
+    scores = rivals.compare_models(simulated("wcst-human", "human", 2, trials=200), lag=2).scores
+    assert scores.query("model == 'iohmm'")["test_loglik"].mean() > np.log(1 / 4)
 
 
 @pytest.mark.parametrize("states", [1, 2, 5])
@@ -95,7 +85,7 @@ def test_states_at_lag_2_are_named_only_if_they_behave_as_their_names_say(chance
 def test_the_methods_say_how_each_size_is_fitted_and_named():
     assert "a model of the public data" in fitting_methods(4, 1)
     assert "persist, preferred, random and avoid" in fitting_methods(4, 2)
-    assert "20 random starts (seed 5)" in fitting_methods(4, 2, seed=5)
+    assert "from ordered states, with one pseudo-count" in fitting_methods(4, 2)
     assert "public data" not in fitting_methods(4, 2)
     assert "persist, random and avoid" in fitting_methods(3, 1)
     assert "Only models of three or four states" in fitting_methods(5, 1)

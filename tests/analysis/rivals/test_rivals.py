@@ -211,7 +211,7 @@ def test_models_are_compared_at_the_size_that_is_asked_for():
     (methods,) = rivals_section(
         right, session_differences(trials.assign(criterion=None), pd.Series({"p": "g"})), 0
     ).methods
-    assert "(1 state, lag 2) as the best of 20 random starts" in methods
+    assert "(1 state, lag 2) from ordered states" in methods
 
 
 @pytest.mark.parametrize(("options", "message"), [({"states": 9}, "states is 9"), ({"lag": 0}, "lag is 0")])

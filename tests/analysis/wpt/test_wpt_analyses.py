@@ -150,7 +150,7 @@ def test_people_without_a_schedule_are_counted_and_still_compared_across_tasks(t
 def test_a_difference_between_groups_is_among_the_findings(trials, tmp_path):
     trials.assign(kind=trials["agent"]).query("kind != 'mixed'").to_csv(tmp_path / "t.csv", index=False)
     findings = " ".join(analyze(tmp_path / "t.csv", tmp_path, group="kind").findings)
-    assert "Configural (simulated) less rule (simulated), simple: significant" in findings
+    assert "Configural (simulated) minus rule (simulated), simple: significant" in findings
 
 
 @pytest.mark.parametrize(

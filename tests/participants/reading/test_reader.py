@@ -232,3 +232,8 @@ def test_an_unreadable_list_of_participants_above_a_study_is_only_noted(tmp_path
     trials = read_trials(tmp_path / "study")
     assert len(trials.wcst) == 10
     assert any("participants.xls" in note for note in trials.notes)
+
+
+def test_a_dataframe_in_place_of_paths_is_refused_by_name():
+    with pytest.raises(RuleshiftError, match="not a DataFrame"):
+        read_trials(pd.DataFrame({"participant": ["p1"]}))
