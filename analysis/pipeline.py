@@ -21,7 +21,7 @@ from ruleshift.analysis.measuring import (
     measure_table,
     measure_task,
 )
-from ruleshift.analysis.report.checking import check_contents, check_file_names
+from ruleshift.analysis.report.checking import check_contents, check_file_names, with_labels_as_columns
 from ruleshift.analysis.report.page import write_report
 from ruleshift.analysis.report.quality import quality_notes
 from ruleshift.analysis.report.standard import standard_section
@@ -181,6 +181,8 @@ def _write_tables_and_figures(
 ) -> None:
     for section in sections:
         check_contents(section)
+        section.files = {name: with_labels_as_columns(table) for name, table in section.files.items()}
+        section.tables = [table._replace(cells=with_labels_as_columns(table.cells)) for table in section.tables]
     check_file_names(sections, other_tables)
 
     (out / "tables").mkdir()

@@ -39,7 +39,7 @@ PUBLIC = {
 INTRODUCTION = """# API reference
 
 `make api` writes this page from the docstrings. [Scripting](scripting.md) shows the names in use.
-`ruleshift.__version__` is the installed version.
+`ruleshift.__version__` is the installed version. A default that is shown as `...` is described with its parameter.
 """
 
 
@@ -132,7 +132,8 @@ def _signature(thing: Any) -> str:
 
 
 def _markdown(lines: list[str]) -> list[str]:
-    return [line.replace("``", "`").replace("::", ":") for line in lines]
+    without_roles = [re.sub(r":\w+:`", "`", line) for line in lines]
+    return [line.replace("``", "`").replace("::", ":") for line in without_roles]
 
 
 if __name__ == "__main__":

@@ -85,7 +85,7 @@ class Agent:
             The name that the script gives to the run, such as ``"practice"`` or ``"main"``.
         """
 
-    def decide(self, scene: Scene) -> int:
+    def decide(self, scene: Scene) -> int | None:
         """Choose one of the options.
 
         Parameters
@@ -95,8 +95,8 @@ class Agent:
 
         Returns
         -------
-        int
-            The index of the chosen option, from 0.
+        int or None
+            The index of the chosen option, from 0. None lets the time run out.
         """
         raise NotImplementedError
 

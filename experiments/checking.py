@@ -9,6 +9,7 @@ from ruleshift.experiments.devices import Stopped
 from ruleshift.experiments.devices.codes import CODES, Senders
 from ruleshift.experiments.devices.pump import PumpProcess
 from ruleshift.experiments.launch import to_stderr
+from ruleshift.experiments.rehearsal import rehearse
 from ruleshift.experiments.rig.checks import Finding
 from ruleshift.experiments.rig.opening import open_rig
 from ruleshift.experiments.scripts import SCRIPTS
@@ -58,6 +59,7 @@ def check(
         _check_registry(study, participant)
         script = SCRIPTS[study.task.name]
         check_can_resume(study.task)
+        rehearse(study)
     except SettingsError as error:
         return [Finding("settings", "failed", problem) for problem in error.problems]
     except RuleshiftError as error:

@@ -12,6 +12,7 @@ from pathlib import Path
 import bs4.dammit  # noqa: F401  Files that are not UTF-8 need it, and an import during a session would drop frames.
 
 from ruleshift.core.errors import RuleshiftError
+from ruleshift.experiments.rehearsal import rehearse
 from ruleshift.experiments.rig import dialog
 from ruleshift.experiments.rig.checks import Finding
 from ruleshift.experiments.rig.opening import need_psychopy, open_rig
@@ -97,6 +98,8 @@ def run(
         _admit(study, Enrolment(study.folder, study.cells), name, source, to_resume)
         _refuse_at_the_cap(study, name)
         check_can_resume(study.task)
+        if script is None and not to_resume:
+            rehearse(study)
         script = script or SCRIPTS[study.task.name]
         obstacle = obstacle_to_resuming(study.task, script)
         if obstacle:  # only a lab's copy gets here, and it may run without being able to resume
@@ -109,7 +112,7 @@ def run(
             live = study.settings.uses_gaze
         if live:
             stack.enter_context(_live_page(study, name))
-        screens = script.screens(study.settings)
+        screens = script.screens_for(study.settings)
         findings: list[Finding] = []
         opened_rig, equipment = stack.enter_context(open_rig(study, screens, findings, warn))
         lacks_tracker = study.settings.uses_gaze and not equipment.tracker

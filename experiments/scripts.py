@@ -34,6 +34,26 @@ class Script(NamedTuple):
     screens: Callable[[Any], "Screens"]
     play: Callable[["Session", Any, Any], None]
 
+    def screens_for(self, settings: Any) -> "Screens":
+        """Make the script's screens, or say that the script is for another task than the study's.
+
+        Parameters
+        ----------
+        settings : Settings
+            The study's settings.
+
+        Returns
+        -------
+        Screens
+            What `screens` returns.
+        """
+        try:
+            return self.screens(settings)
+        except AttributeError as error:
+            raise RuleshiftError(
+                f"The script does not fit the protocol {settings.protocol}: {error}. Is it for another task?"
+            ) from error
+
 
 SCRIPTS = TaskParts(
     "SCRIPT", Script, {"wcst": "ruleshift.experiments.run_wcst", "wpt": "ruleshift.experiments.run_wpt"}

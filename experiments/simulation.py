@@ -13,6 +13,7 @@ from ruleshift.core.seeds import random_stream
 from ruleshift.experiments.agent import Agent
 from ruleshift.experiments.agent_table import AgentSpec, AgentTable, MakeAgent, Models, agent_names, agent_table
 from ruleshift.experiments.devices.virtual import VirtualRig
+from ruleshift.experiments.rehearsal import rehearse
 from ruleshift.experiments.screens import Screens
 from ruleshift.experiments.scripts import SCRIPTS, Script, load_script
 from ruleshift.experiments.session import Rig, Session
@@ -88,6 +89,7 @@ def simulate(
     mix = _choose_agents(study, agent, make_agent, models)
     _check_size(study, participants)
     if script is None:
+        rehearse(study)
         script = SCRIPTS[study.task.name]
     elif not isinstance(script, Script):
         script = load_script(script)
@@ -100,7 +102,7 @@ def simulate(
             _warn_if_pooled(study, member)
         agents = _recruit(study, enrolment, mix, participants)
         entries = enrolment.allocate(list(agents), study.settings.species, "simulated", study.settings.seed)
-        screens = script.screens(study.settings)
+        screens = script.screens_for(study.settings)
 
         sessions: list[PlayedSession] = []
         finished = 0
@@ -128,7 +130,7 @@ def play_participant(
     for number in range(1, (settings.sessions or 1) + 1):
         player = agent(rng, participant=entry["participant"], session=number)
         _check_player(study, agent.name, player)
-        devices = VirtualRig(player, hold_s)
+        devices = VirtualRig(player, hold_s, options=len(settings.keys.names))
         session = Session(
             study,
             Rig(devices, devices, {"timed_by": "simulation"}),

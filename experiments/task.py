@@ -45,8 +45,8 @@ class Task:
         Returns
         -------
         list of dict
-            For each cell, the level of every between-participant factor. The script finds a participant's cell in
-            `Session.conditions`. By default there is one cell, with no factors.
+            For each cell, the level of every between-participant factor, as text. The script finds a participant's
+            cell in `Session.conditions`. By default there is one cell, with no factors.
         """
         return [{}]
 

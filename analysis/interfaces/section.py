@@ -35,7 +35,7 @@ class Table(NamedTuple):
     title : str
         Plain text.
     cells : pandas.DataFrame
-        The table. Its index is not shown.
+        The table. An index that labels its rows is shown as its first columns, as it is in a `Section`'s files.
     digits : int
         The number of decimals.
     """

@@ -13,7 +13,7 @@ from ruleshift.core.arrays import Bools, Ints
 from ruleshift.core.errors import RuleshiftError
 from ruleshift.core.wording import count
 from ruleshift.participants.reading.dataframes import as_read
-from ruleshift.participants.wcst.deck import features
+from ruleshift.participants.wcst.features import features
 from ruleshift.participants.wcst.schema import SCHEMA
 
 MAX_LAG = 5
@@ -120,6 +120,8 @@ class Sequences:
         dimensions = features(trials)
         if not all(dimensions.values()):
             raise RuleshiftError(f"{participant} has no choices and no cards, so the features are unknown.")
+
+        _refuse_probabilistic_reward(trials)
 
         chosen = _chosen_features(trials, dimensions)
         rewarded = trials["correct"].to_numpy(dtype=np.int16)[:, None]
@@ -239,6 +241,20 @@ class Sequences:
         """
         trial_count, feature_count = self.chosen.shape
         return values.reshape(feature_count, trial_count, *values.shape[1:]).swapaxes(0, 1)
+
+
+def _refuse_probabilistic_reward(trials: pd.DataFrame) -> None:
+    """A copied script can give feedback that does not follow the answer. The models would learn from the wrong one."""
+    if "rewarded" not in trials:
+        return
+    rewarded = pd.to_numeric(trials["rewarded"], errors="coerce")
+    differing = (rewarded.isin([0, 1]) & (rewarded != trials["correct"])).sum()
+    if differing:
+        raise RuleshiftError(
+            f"For {trials['participant'].iloc[0]}, rewarded differs from correct on {differing} trials. The models "
+            "take every correct answer, and no other, to be rewarded, so they cannot be fitted. `analyze --no-fit` "
+            "gives the scores that need no model."
+        )
 
 
 def _chosen_features(trials: pd.DataFrame, dimensions: dict[str, list[str]]) -> Bools:

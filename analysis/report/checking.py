@@ -31,6 +31,18 @@ def check_contents(section: Section) -> None:
             raise RuleshiftError(f"{subject} the table {name!r} is a {type(table).__name__}; expected a DataFrame.")
 
 
+def with_labels_as_columns(table: pd.DataFrame) -> pd.DataFrame:
+    """Files and the page show no index, so one that labels the rows, as after a groupby or a pivot, becomes columns."""
+    if isinstance(table.columns, pd.MultiIndex):
+        names = [" ".join(map(str, levels)).strip() for levels in table.columns]
+        table = table.set_axis(names, axis="columns")
+    only_counts_rows = table.index.names == [None] and (table.empty or pd.api.types.is_integer_dtype(table.index))
+    is_in_columns = set(table.index.names) <= set(table.columns)
+    if only_counts_rows or is_in_columns:
+        return table
+    return table.reset_index(allow_duplicates=True)
+
+
 def check_file_names(sections: Sequence[Section], other_tables: Iterable[str]) -> None:
     """Refuse a name that would put a file outside its folder, or in the place of another."""
     table_names = {name.casefold() for name in other_tables}

@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Mapping
 from concurrent.futures import Executor, Future
+from contextlib import suppress
 from itertools import groupby, takewhile
 from os import PathLike
 from pathlib import Path
@@ -16,9 +17,10 @@ from ruleshift.analysis.interfaces.live_view import LiveView, WatchedSession
 from ruleshift.analysis.iohmm import NAMES, Filter, Model, builtin_models, fit, load_models
 from ruleshift.analysis.wcst.categories import CATEGORIES, PREFERRED, categorize, in_words
 from ruleshift.core.arrays import Floats, Ints
+from ruleshift.core.errors import RuleshiftError
 from ruleshift.experiments.wcst.rules import Criterion
 from ruleshift.participants.sessions.reading_back import Row
-from ruleshift.participants.wcst.deck import features as features_of
+from ruleshift.participants.wcst.features import features as features_of
 from ruleshift.stimuli.cards import DIMENSIONS, SIDES
 
 REFIT_EVERY = 50  # trials
@@ -77,7 +79,8 @@ class WcstView(LiveView):
         if self.model:
             self._adopt(Filter(self.model, self.features), "the stored model")
         elif len(self._earlier):
-            self._adopt(Filter(fit(self._earlier), self.features), "the fit to earlier sessions")
+            with suppress(RuleshiftError):  # sessions that cannot be fitted must not take the page away
+                self._adopt(Filter(fit(self._earlier), self.features), "the fit to earlier sessions")
         self.filter.predict()  # compiles now, not at the first trial
         self._trials: list[tuple[list[str], bool]] = []
         self._refit: Future[Filter] | None = None

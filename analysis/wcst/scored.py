@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ruleshift.core.arrays import Ints
-from ruleshift.participants.wcst.deck import features
+from ruleshift.participants.wcst.features import features
 
 
 @dataclass(frozen=True, eq=False, repr=False)

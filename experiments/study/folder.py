@@ -69,7 +69,15 @@ class Study:
     @property
     def cells(self) -> list[Entry]:
         """The combinations of between-participant conditions."""
-        return self.task.conditions(self.settings)
+        cells = self.task.conditions(self.settings)
+        for cell in cells:
+            for factor, level in cell.items():
+                if not isinstance(level, str):
+                    raise RuleshiftError(
+                        f"The task {self.task.name!r} gives the factor {factor} the level {level!r}; expected text, "
+                        f"such as {str(level)!r}, since levels are kept in participants.csv."
+                    )
+        return cells
 
 
 def init_study(folder: str | PathLike[str], protocol: str, changes: Changes | None = None) -> Study:

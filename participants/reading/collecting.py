@@ -12,7 +12,7 @@ from ruleshift.participants.reading.finding import TABLES, files_under
 from ruleshift.participants.reading.gate import Gate
 from ruleshift.participants.reading.joining import script_columns
 from ruleshift.participants.reading.other_designs import refuse_other_designs, refuse_other_designs_of_no_task
-from ruleshift.participants.reading.recognising import fits_no_task, lacks_columns
+from ruleshift.participants.reading.recognising import fits_no_task, lacks_columns, tasks_that_do_not_load
 from ruleshift.participants.reading.trial_files import Table, read_tables
 from ruleshift.participants.schema import SCHEMAS
 from ruleshift.participants.schema.shared_checks import NO_GROUP
@@ -61,6 +61,8 @@ class Collector:
                 continue
             for table in tables:
                 if not table.task:
+                    if tasks_that_do_not_load():  # The table may be one of theirs, and then it is no other design.
+                        raise fits_no_task(table.cells.columns.tolist(), table.name)
                     refuse_other_designs_of_no_task(table.cells, table.name)
                 elif not record:
                     refuse_other_designs(table.cells, table.name, table.task)

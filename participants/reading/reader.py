@@ -170,8 +170,8 @@ def _group_columns(group: str | Sequence[str] | None) -> list[str]:
 
 def _collect(paths: Paths, collector: Collector, trials: Trials) -> dict[str, list[Table]]:
     """The tables of text that pass the gate, by task. Their records and outcomes go into `trials`."""
-    if isinstance(paths, pd.DataFrame):
-        raise RuleshiftError("Expected paths, not a DataFrame. Save it with to_csv, and give that file.")
+    if isinstance(paths, pd.DataFrame | Trials):
+        raise RuleshiftError(f"Expected paths, not a {type(paths).__name__}. Give the study, or a file of its trials.")
     if isinstance(paths, str | PathLike):
         paths = [paths]
     tables: list[Table] = []

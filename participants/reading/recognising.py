@@ -43,6 +43,13 @@ def lacks_columns(schema: Schema, columns: Collection[str], where: Path | str) -
     return f"{where} looks like a {schema.name.upper()} table, but lacks {', '.join(schema.missing(columns))}."
 
 
+def tasks_that_do_not_load() -> list[str]:
+    """A sentence for each lab's task that is installed and broken."""
+    failures: list[str] = []
+    _labs_schemas(failures)
+    return failures
+
+
 def _labs_schemas(notes: list[str]) -> list[Schema]:
     schemas = []
     for task in SCHEMAS:

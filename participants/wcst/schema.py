@@ -11,7 +11,7 @@ from ruleshift.participants.schema.cells import has_origins
 from ruleshift.participants.schema.shared_checks import refuse_changes, values_differ
 from ruleshift.participants.schema.shared_columns import SPECIES
 from ruleshift.participants.wcst.classic_design import refuse_classic_card_sorting
-from ruleshift.participants.wcst.deck import add_features, check_features, false_dimensions
+from ruleshift.participants.wcst.features import add_features, check_features, false_dimensions
 
 _CHOICE = Column(
     "choice",

@@ -10,9 +10,10 @@ from matplotlib.figure import Figure
 
 from ruleshift.analysis import Measure, Plate, Section, Table, analyze, score_participants, wcst
 from ruleshift.analysis.dlr import WeatherModel
-from ruleshift.experiments import simulate
+from ruleshift.experiments import init_study, simulate
 from ruleshift.participants import RuleshiftError
 
+from support.places import STORED
 from support.small_lab import contents, without_figures
 
 MEDIAN_RT = Measure("median_rt", "Median response time", "s", lambda trials: trials["rt_s"].median())
@@ -331,3 +332,28 @@ def test_what_belongs_to_a_task_without_trials_is_named_as_unused(small, tmp_pat
     assert "The data have no trials of the task wpt, so these were not used: rows, Mine." in notes
     with pytest.raises(RuleshiftError, match="rivals holds 'bayes', which is a model of no task"):
         analyze(small, tmp_path, rivals=["bayes"])
+
+
+@pytest.mark.slow
+def test_a_sections_table_keeps_the_labels_of_its_rows(small, tmp_path):
+    def summary(measured):
+        table = measured.trials["wcst"].groupby("participant").agg({"correct": ["mean", "size"]})
+        return Section("Summary", files={"summary": table}, tables=[Table("Summary", table)])
+
+    with without_figures():
+        report = analyze(small, tmp_path, fit=False, sections=[summary]).report
+    written = read(tmp_path, "summary")
+    assert list(written) == ["participant", "correct mean", "correct size"]
+    assert set(written["participant"]) == set(logs(small)["participant"])
+    assert "correct size" in report.read_text("utf-8")
+
+
+def test_no_model_is_fitted_to_feedback_that_differs_from_the_answers(tmp_path):
+    script = (STORED / "scripts" / "run_wcst.py").read_text("utf-8").replace('"criterion"]', '"criterion", "rewarded"]')
+    script = script.replace("correct, **chosen", "correct, rewarded=int(correct and trial not in range(20)), **chosen")
+    (tmp_path / "mine.py").write_text(script, "utf-8")
+    init_study(tmp_path / "s", "wcst-human", {"trials": 40, "sessions": 1, "seed": 1})
+    simulate(tmp_path / "s", "wsls", script=tmp_path / "mine.py")
+    with pytest.raises(RuleshiftError, match="wsls-001, rewarded differs from correct"):
+        wcst.analyze_wcst(tmp_path / "s")
+    assert "accuracy" in set(score_participants(tmp_path / "s")["measure"])

@@ -8,6 +8,17 @@ from ruleshift.analysis.interfaces.measure import Cell, Measure
 from ruleshift.analysis.wcst.measures.scores import SCORES
 from ruleshift.analysis.wcst.results import WcstResults
 
+_PARAMETER_MEANINGS = {
+    "wsls-lapse.lapse": "The probability of choosing a card at random, in place of the one with the held feature.",
+    "wsls-lapse.win_shift": "The probability of taking up another feature after a reward.",
+    "wsls-lapse.lose_stay": "The probability of keeping the held feature after an error.",
+    "feature-rl.rate": "The learning rate: the share of the prediction error that each chosen feature's weight gains.",
+    "feature-rl.decay": "The share of its weight that an unchosen feature loses on each trial.",
+    "feature-rl.beta": "The inverse temperature of the softmax over the cards' values. Higher is less random.",
+    "bayes.switch_rate": "The probability that the observer gives to a change of rule after each trial.",
+    "bayes.noise": "The temperature of the softmax over the cards' chances of being correct. Higher is more random.",
+}
+
 
 def rival_measures(results: WcstResults) -> list[Measure]:
     """Each model's held-out likelihood, its parameters, and its scores when it plays. None of them is tested."""
@@ -37,12 +48,13 @@ def _held_out_likelihood(model: str) -> Measure:
 
 
 def _parameter(model: str, parameter: str) -> Measure:
+    meaning = _PARAMETER_MEANINGS.get(_id(model, parameter), f"The parameter {parameter} of the model {model}.")
     return Measure(
         _id(model, parameter),
         f"Parameter {parameter} of {model}",
         "dimensionless",
         Cell(_parameters, "value", {"model": model, "parameter": parameter}),
-        meaning=f"The parameter {parameter} of the model {model}, fitted to all of the participant's trials.",
+        meaning=f"{meaning} It is fitted to all of the participant's trials.",
         tested=False,
         needs_fit=True,
     )

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from ruleshift.participants import RuleshiftError, read_trials
 from ruleshift.participants.reading.reader import read_task
-from ruleshift.participants.wcst.deck import features
+from ruleshift.participants.wcst.features import features
 
 WCST = """participant,species,session,trial,rule,chosen_color,chosen_shape,correct,rt_s
 0506,human,1,1,red,red,star,1,0.5
