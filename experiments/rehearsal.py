@@ -10,7 +10,6 @@ from tempfile import TemporaryDirectory
 from typing import NoReturn
 
 import numpy as np
-import pandas as pd
 
 from ruleshift.core.errors import RuleshiftError
 from ruleshift.experiments.agent import Agent
@@ -47,6 +46,8 @@ def rehearse(study: Study) -> None:
 
 
 def _rehearse_cell(study: Study, cell: dict[str, str]) -> None:
+    import pandas as pd  # A simulation of a built-in task need not wait for it.
+
     script = SCRIPTS[study.task.name]
     screens = script.screens(study.settings)
     options = len(study.settings.keys.names)
