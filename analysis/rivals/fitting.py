@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 import numpy as np
 from numba.core.errors import NumbaError
-from scipy.optimize import minimize
 from scipy.special import expit, logit
 
 from ruleshift.analysis.iohmm.model import Data
@@ -91,6 +90,8 @@ def fit_model(model: type[CardModel], trials: Data | Choices) -> Fitted:
     Fitted
         The model with its fitted parameters.
     """
+    from scipy.optimize import minimize  # It takes a while to load, and `power` and --no-fit do without it.
+
     trial_run(model)
     choices = _as_choices(trials)
     if not model.parameters:
