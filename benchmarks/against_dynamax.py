@@ -26,7 +26,8 @@ from ruleshift.participants import read_trials  # noqa: E402
 
 def compare(what, ours_s, ours_loglik, peer_fits, target):
     peer_loglik, iterations, peer_s = np.transpose(peer_fits)
-    ratio, gap = peer_s.sum() / ours_s, np.mean(ours_loglik) - peer_loglik.mean()
+    ratio = peer_s.sum() / ours_s
+    gap = np.mean(ours_loglik) - peer_loglik.mean()
     measured = (
         f"{ratio:.0f}x (target {target}x); {ours_s:.4g} s against {peer_s.sum():.4g} s for {len(peer_s)} fits of "
         f"{iterations.mean():.0f} iterations; ours minus theirs {gap:+.5f} nats a choice"
@@ -53,11 +54,11 @@ def whole_analysis(path, scratch):
 
 def single_fits(what, trials, count):
     """Ours is the public call on a trial table, so it includes encoding, merging and naming the states."""
-    people = [own for _, own in trials.groupby("participant")]
+    people = [person for _, person in trials.groupby("participant")]
     cases = [(people[n % len(people)], random_start(4, 1, np.random.default_rng(n))) for n in range(count)]
     iohmm.fit(people[0].head(50), start=cases[0][1])
-    models, seconds = timed(lambda: [iohmm.fit(own, start=start) for own, start in cases])
-    data = [iohmm.Sequences.of(own) for own, _ in cases]
+    models, seconds = timed(lambda: [iohmm.fit(person, start=start) for person, start in cases])
+    data = [iohmm.Sequences.of(person) for person, _ in cases]
     logliks = [model.score(part) / part.chosen.size for model, part in zip(models, data, strict=True)]
     compare(what, seconds, logliks, [peer.fit(part, start) for part, (_, start) in zip(data, cases, strict=True)], 20)
 
@@ -67,8 +68,10 @@ def grid_cells(trials):
     for turn, (states, lag) in enumerate(product(range(1, 6), range(1, 4))):
         cells, _ = plan(trials, [states], [lag], folds=5, restarts=10, seed=0)
         cell = cells[5 * turn % len(cells)]
-        climb_each(cell.split()[0], starts := cell.starts())
-        models, seconds = timed(climb_each, train := cell.split()[0], starts)
+        starts = cell.starts()
+        climb_each(cell.split()[0], starts)  # loads the compiled code
+        train = cell.split()[0]  # a new copy, so that the timed call finds nothing prepared
+        models, seconds = timed(climb_each, train, starts)
         logliks = [model.score(train) / train.chosen.size for model in models]
         compare(f"{states} states, lag {lag}", seconds, logliks, [peer.fit(train, start) for start in starts], 20)
 

@@ -34,11 +34,10 @@ def new():
 
 
 def empty(protocol):
-    return init_study(
-        new(),
-        protocol,
-        {"sessions": 1, "seed": 1, "weather": "banded"} if protocol == "wpt" else {"sessions": 1, "seed": 1},
-    ).folder
+    changes = {"sessions": 1, "seed": 1}
+    if protocol == "wpt":
+        changes["weather"] = "banded"
+    return init_study(new(), protocol, changes).folder
 
 
 @cache
@@ -48,20 +47,23 @@ def cards(species, participants, sessions, trials):
 
 @cache
 def weather(participants):
-    simulate(study := empty("wpt"), "mixed", participants)
+    study = empty("wpt")
+    simulate(study, "mixed", participants)
     return study
 
 
 @cache
 def foreign(participants):
     """A folder of tables with other names for the columns, and their map."""
-    (folder := new()).mkdir()
+    folder = new()
+    folder.mkdir()
     for log in cards("human", participants, 5, 300).glob("data/*/*.csv"):
         table = pd.read_csv(log).dropna(subset="trial").filter(regex="^(participant|rule|choice|card|rt_s)")
         table.rename(columns=lambda name: name.replace("card", "Stim").replace("participant", "Subject")).to_csv(
             folder / log.name, index=False
         )
-    (map_file := new()).write_text(suggest_map(folder).replace('species = "?"', 'species = "human"'))
+    map_file = new()
+    map_file.write_text(suggest_map(folder).replace('species = "?"', 'species = "human"'))
     return folder, map_file
 
 
@@ -79,11 +81,13 @@ def with_gaze(minutes):
 
 
 def first_page(study):
-    (stop := threading.Event()).set()
+    stop = threading.Event()
+    stop.set()
     serve(study, 0, stop=stop, announce=lambda address: None)
 
 
 def live_command(study):
+    """The seconds until it serves. Its memory is not measured."""
     began = time.perf_counter()
     with subprocess.Popen(
         [sys.executable, "-m", "ruleshift.cli", "live", study, "--port", "0"], stdout=subprocess.PIPE
@@ -91,6 +95,10 @@ def live_command(study):
         server.stdout.readline()
         server.terminate()
     return time.perf_counter() - began, 0
+
+
+def look(name, function, study):
+    return [name, study], lambda: function(study)
 
 
 def analysis(source):
@@ -102,10 +110,9 @@ def archive(study, kind):
 
 
 def simulation(protocol, agent, participants):
-    study = empty(protocol)
-    return ["simulate", empty(protocol), "--agent", agent, "--participants", participants], lambda: simulate(
-        study, agent, participants
-    )
+    words = ["simulate", empty(protocol), "--agent", agent, "--participants", participants]
+    study_for_the_call = empty(protocol)
+    return words, lambda: simulate(study_for_the_call, agent, participants)
 
 
 def options(name, function, source, **given):
@@ -121,9 +128,9 @@ def importing(folder, map_file):
 GROWING = {
     "simulate, 100 card-sorting sessions": lambda n: simulation("wcst-human", "wsls", 100 * n),
     "simulate, 60 weather sessions": lambda n: simulation("wpt", "mixed", 60 * n),
-    "status, 60 people": lambda n: (["status", study := weather(60 * n)], lambda: status(study)),
-    "score, 60 people": lambda n: (["score", study := weather(60 * n)], lambda: replies(study)),
-    "live, until it serves, 60 people": lambda n: (study := weather(60 * n), lambda: first_page(study)),
+    "status, 60 people": lambda n: look("status", status, weather(60 * n)),
+    "score, 60 people": lambda n: look("score", replies, weather(60 * n)),
+    "live, until it serves, 60 people": lambda n: look("live", first_page, weather(60 * n)),
     "analyze, 5 people of 1,500 trials": lambda n: analysis(cards("human", 5 * n, 5, 300)),
     "analyze, 30 people of 300 trials": lambda n: analysis(cards("human", 30 * n, 1, 300)),
     "analyze, a monkey of 81 sessions": lambda n: analysis(cards("monkey", 1, 81 * n, 450)),
@@ -149,18 +156,23 @@ GROWING = {
 }
 
 
+def measure(what, n):
+    """The command's seconds and megabytes, and the call's seconds."""
+    words, call = GROWING[what](n)
+    seconds, megabytes = live_command(words[1]) if words[0] == "live" else command(*words)
+    return seconds, megabytes, timed(call)[1]
+
+
 def growth(what):
-    times = []
-    for n in (1, 10):
-        words, call = GROWING[what](n)
-        times.append((*(live_command(words) if isinstance(words, Path) else command(*words)), timed(call)[1]))
-    (small, _, small_call), (large, megabytes, large_call) = times
-    report(
-        what,
-        f"command {small:.1f} s to {large:.1f} s ({large / small:.1f}x), call {small_call:.2f} s to {large_call:.2f} s "
-        f"({large_call / small_call:.1f}x)" + f", {megabytes:.0f} MB" * bool(megabytes),
-        max(large / small, large_call / small_call) < 12 and megabytes < 1000,
+    small, _, small_call = measure(what, 1)
+    large, megabytes, large_call = measure(what, 10)
+    measured = (
+        f"command {small:.1f} s to {large:.1f} s ({large / small:.1f}x), "
+        f"call {small_call:.2f} s to {large_call:.2f} s ({large_call / small_call:.1f}x)"
     )
+    if megabytes:
+        measured += f", {megabytes:.0f} MB"
+    report(what, measured, max(large / small, large_call / small_call) < 12 and megabytes < 1000)
 
 
 def fixed():
@@ -210,7 +222,8 @@ def cores():
 
 if __name__ == "__main__":
     with TemporaryDirectory() as scratch:
-        SCRATCH, asked = Path(scratch), tuple(sys.argv[1:]) or ("",)
+        SCRATCH = Path(scratch)
+        asked = tuple(sys.argv[1:]) or ("",)
         use_cores(2)
         demo(new())  # fills the cache of compiled code
         for name in GROWING:

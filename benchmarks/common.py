@@ -9,13 +9,12 @@ from pathlib import Path
 from ruleshift.analysis.iohmm.agent import model_agent
 from ruleshift.experiments import init_study, simulate
 
+_CORES = sorted(os.sched_getaffinity(0))
+
 
 def use_cores(count):
     """Hold this process, and those it starts, to some of the machine's cores. This needs Linux."""
     os.sched_setaffinity(0, _CORES[-count:])
-
-
-_CORES = sorted(os.sched_getaffinity(0))
 
 
 def timed(function, *args, **kwargs):
@@ -44,4 +43,7 @@ def study_of(folder, species, participants, sessions, trials):
 
 
 def report(what, measured, met=None):
-    print(f"{what}: {measured}{'' if met is None else '  [met]' if met else '  [MISSED]'}", flush=True)
+    line = f"{what}: {measured}"
+    if met is not None:
+        line += "  [met]" if met else "  [MISSED]"
+    print(line, flush=True)

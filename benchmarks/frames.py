@@ -29,14 +29,16 @@ def frame_work(scratch):
 
 
 def memory(scratch):
-    megabytes, process = [], psutil.Process()
+    megabytes = []
+    process = psutil.Process()
 
     def measure(window):
         del window.work[1:]
         megabytes.append(process.memory_info().rss / 1e6)
 
     record, _ = paced.play(paced.make_study(scratch / "long", trials=TRIALS, **HURRIED), measure)
-    early, late = megabytes[TRIALS // 10], megabytes[-1]
+    early = megabytes[TRIALS // 10]
+    late = megabytes[-1]
     report(
         f"memory at trial {record['trials']:,}",
         f"{late / early:.3f}x that at trial {TRIALS // 10} (target 1.05x); {early:.0f} MB to {late:.0f} MB",

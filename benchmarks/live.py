@@ -76,22 +76,24 @@ def latency(scratch, protocol):
 
 
 def update_cost(scratch, protocol):
-    """Two logs, 2,700 trials apart, take turns, so that the machine's mood is the same for both."""
-    costs, followed = ([], []), []
+    """Two logs, 2,700 trials apart, take turns, so that the machine's load is the same for both."""
+    costs = ([], [])
+    followed = []
     with ThreadPoolExecutor(1) as background:
         for before in (250, 2950):
             log, rows = emptied_log(scratch / f"cost-{protocol}-{before}", protocol, 3100)
             with log.open("ab") as file:
                 file.writelines(rows[:before])
-            followed.append((log, rows[before:], watcher := Watcher(log, background)))
+            watcher = Watcher(log, background)
+            followed.append((log, rows[before:], watcher))
             while not watcher.board.view_is_ready:
                 watcher.poll()
         for step in range(100):
-            for (log, rows, watcher), own in zip(followed, costs, strict=True):
+            for (log, rows, watcher), seconds in zip(followed, costs, strict=True):
                 background.submit(int).result()  # a refit has seconds between trials
                 with log.open("ab") as file:
                     file.write(rows[step])
-                own.append(timed(watcher.poll)[1])
+                seconds.append(timed(watcher.poll)[1])
     early, late = map(np.median, costs)
     report(
         f"an update at trial 3,000, {protocol}",
@@ -102,16 +104,16 @@ def update_cost(scratch, protocol):
 
 def cost_to_the_session(scratch):
     """Sessions with and without it take turns, since two that are alike can differ by a tenth."""
-    alone, watched = [], []
+    alone = []
+    watched = []
     for turn in range(5):
         alone += paced.play(paced.make_study(scratch / f"alone-{turn}", trials=5))[1]
         study = paced.make_study(scratch / f"watched-{turn}", trials=5)
         with open_page(study.folder) as page:
             watched += paced.play(study)[1]
             assert page.title() == "m1 · trial 5"
-    (median, high), (median_watched, high_watched) = (
-        np.quantile(own, [0.5, 0.99]) * paced.HZ for own in (alone, watched)
-    )
+    median, high = np.quantile(alone, [0.5, 0.99]) * paced.HZ
+    median_watched, high_watched = np.quantile(watched, [0.5, 0.99]) * paced.HZ
     report(
         "a gaze session's work in a frame, with the page open on the same computer",
         f"{median_watched / median:.2f}x the median without it (target 1.1x); {median:.1%} and {median_watched:.1%} of "

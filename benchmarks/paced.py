@@ -23,7 +23,11 @@ from ruleshift.experiments.scripts import SCRIPTS
 from ruleshift.experiments.session import Session
 from ruleshift.stimuli.geometry import Geometry
 
-calibration._SHOWN_S, calibration._SETTLED_S, calibration._GAP_S = 0.3, 0.1, 0.01  # this eye needs no time
+# The stand-in eye reaches a target at once, so the calibration can be short.
+calibration._SHOWN_S = 0.3
+calibration._SETTLED_S = 0.1
+calibration._GAP_S = 0.01
+
 HZ = 120
 GEOMETRY = Geometry(1920, 1080, 53.1, 60)
 
@@ -32,7 +36,9 @@ class Driver:
     """Looks where it is told to, with a little noise."""
 
     def __init__(self, link):
-        self._link, self._place, self._next = link, (0, 0), time.perf_counter()
+        self._link = link
+        self._place = (0, 0)
+        self._next = time.perf_counter()
 
     def begin(self, stem, geometry, earlier):
         self._link.send("begun")
@@ -59,8 +65,11 @@ class Window:
     focused = True
 
     def __init__(self, tracker, on_trial):
-        self.work, self._returned, self._items = array("f"), None, None
-        self._tracker, self._on_trial = tracker, on_trial
+        self.work = array("f")
+        self._returned = None
+        self._items = None
+        self._tracker = tracker
+        self._on_trial = on_trial
 
     def prepare(self, items):
         return []
@@ -73,7 +82,8 @@ class Window:
             self._tracker.send("look", x / GEOMETRY.width_px, y / GEOMETRY.height_px)
             if len(items) == 4:
                 self._on_trial(self)
-        self._items, now = items, time.perf_counter()
+        self._items = items
+        now = time.perf_counter()
         time.sleep(math.ceil(now * HZ) / HZ - now)
         self._returned = time.perf_counter()
         return self._returned
@@ -90,12 +100,15 @@ def make_study(folder, **changes):
 def play(study, on_trial=lambda window: None):
     """Returns the record, and the work of each frame after the calibration."""
     os.environ["PYTHONPATH"] = os.pathsep.join([str(Path(__file__).parent), os.environ.get("PYTHONPATH", "")])
-    script, first = SCRIPTS["wcst"], []
+    script = SCRIPTS["wcst"]
     screens = script.screens(study.settings)
+    first_frame = None
 
     def each_trial(window):
-        first[:] = first or [len(window.work)]
-        for far in ends:  # empties the lines
+        nonlocal first_frame
+        if first_frame is None:
+            first_frame = len(window.work)
+        for far in ends:  # A serial line that no one reads would fill up.
             try:
                 os.read(far, 1000)
             except BlockingIOError:
@@ -112,9 +125,10 @@ def play(study, on_trial=lambda window: None):
         senders = stack.enter_context(closing(Senders(study.rig.codes.model_copy(update=code_port))))
         for device in (tracker, pump):
             device.wait_for("ready")
-        display = FrameDisplay(window := Window(tracker, each_trial), lambda: [], HZ)
+        window = Window(tracker, each_trial)
+        display = FrameDisplay(window, lambda: [], HZ)
         quality = {"timed_by": "frames", "framebuffer_px": GEOMETRY[:2]}
         rig = assemble(study, screens, display, GEOMETRY, Equipment(tracker, pump, senders), quality, lambda text: None)
         session = Session(study, rig, {"participant": "m1"}, "real", script)
         session.play(screens)
-    return session.log.record, window.work[first[0] :]
+    return session.log.record, window.work[first_frame:]

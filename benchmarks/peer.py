@@ -17,18 +17,21 @@ def _pad(data):
     bounds = np.flatnonzero(data.first)[1:]
     parts = [np.split(array, bounds) for array in (data.history, data.chosen, np.ones_like(data.chosen))]
     longest = max(map(len, parts[0]))
-    return [
-        jnp.asarray(np.vstack([np.pad(part.T, ((0, 0), (0, longest - len(part)))) for part in own])) for own in parts
-    ]
+    arrays = []
+    for sessions in parts:
+        padded = [np.pad(session.T, ((0, 0), (0, longest - len(session)))) for session in sessions]
+        arrays.append(jnp.asarray(np.vstack(padded)))
+    return arrays
 
 
 def _iterate(parameters, history, chosen, real):
     initial, transition, choice = parameters
-    histories, symbol = len(transition), 2 * history + chosen
+    histories = len(transition)
+    symbol = 2 * history + chosen
     logs = jnp.log(jnp.stack([1 - choice.T, choice.T], axis=1).reshape(2 * histories, -1).clip(1e-300))
 
-    def smooth(own_history, logliks):
-        return hmm_smoother(initial, None, logliks, lambda t: transition[own_history[t + 1]])
+    def smooth(sequence_history, logliks):
+        return hmm_smoother(initial, None, logliks, lambda t: transition[sequence_history[t + 1]])
 
     post = jax.vmap(smooth)(history, logs[symbol] * real[..., None])
     ratio = (post.smoothed_probs / post.predicted_probs.clip(1e-300) * real[..., None])[:, 1:]

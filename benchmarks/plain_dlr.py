@@ -4,13 +4,16 @@ import numpy as np
 from scipy import optimize
 from scipy.special import expit, log_expit, logsumexp
 
-MEAN, SD, MAX_NOISE = -1.5, 1.5, 10
+MEAN = -1.5
+SD = 1.5
+MAX_NOISE = 10
 _AXIS, _STEP = np.linspace(-10, 7, 86, retstep=True)
 
 
 def loglik(run, rate):
     """Vectorised over rates, since the trials must be taken in order."""
-    weights, total = np.zeros((25, *np.shape(rate))), 0.0
+    weights = np.zeros((25, *np.shape(rate)))
+    total = 0.0
     for (unit,), sun, said_sun in zip(*run, strict=True):
         total += log_expit(weights[unit] if said_sun else -weights[unit])
         weights[unit] += rate * (sun - expit(weights[unit]))
@@ -24,7 +27,8 @@ def log_prior(a, b):
 def fit(run):
     """The rate, its interval, and the exact and Laplace evidences."""
     a, b = (grid.ravel() for grid in np.meshgrid(_AXIS, _AXIS))
-    rates, known = MAX_NOISE * expit(a) * expit(b), np.geomspace(1e-8, MAX_NOISE, 800)
+    rates = MAX_NOISE * expit(a) * expit(b)
+    known = np.geomspace(1e-8, MAX_NOISE, 800)
     heights = np.interp(np.log(rates), np.log(known), loglik(run, known)) + log_prior(a, b)
     order = rates.argsort()
     interval = np.interp([0.025, 0.975], np.exp(heights - logsumexp(heights))[order].cumsum(), rates[order])
