@@ -52,6 +52,10 @@ def test_a_resampled_p_differs_only_by_chance(tables, name):
     assert pd.read_csv(tables / name)["p"].tolist() == pytest.approx(frozen_table(name)["p"].tolist(), abs=P_TOLERANCE)
 
 
+def test_bold_headings_have_a_bold_font(tables):
+    assert b"DejaVuSans-Bold" in (tables.parent / "figures" / "wcst_transitions.pdf").read_bytes()
+
+
 def freeze(demo_folder):
     with zipfile.ZipFile(FROZEN, "w") as archive:
         for path in sorted((demo_folder / "tables").iterdir()):

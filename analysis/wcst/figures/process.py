@@ -110,7 +110,8 @@ def _label_columns(top: Axes, bottom: Axes) -> None:
     bottom.set_xlabel("To")
     heading = top.secondary_xaxis(1.22)
     middles = len(NAMES) * (np.arange(len(HISTORIES)) + 0.5)
-    heading.set_xticks(middles, [f"History {history}" for history in HISTORIES], fontweight="bold")
+    labels = [f"History {history}" for history in HISTORIES]
+    heading.set_xticks(middles, labels, fontweight="bold", family="DejaVu Sans")  # The style's own font has no bold.
     heading.tick_params(length=0)
     heading.spines[:].set_visible(False)
 
