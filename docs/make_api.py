@@ -26,6 +26,7 @@ PUBLIC = {
     "ruleshift.analysis.figures.wpt_runs": "single_runs",
     "ruleshift.analysis.gaze": "",
     "ruleshift.analysis.live": "",
+    "ruleshift.analysis.interfaces.live_view": "LiveView",
     "ruleshift.experiments.session": "Script Session",
     "ruleshift.experiments.settings": "Settings Timing Look Keys Texts",
     "ruleshift.experiments.screens": "Screens",

@@ -67,7 +67,7 @@ def test_the_recipes_commands_give_measures_that_tell_its_two_agents_apart(tmp_p
         ]
         assert values.loc[participant, "win_stay"].item() == pytest.approx(sum(stays) / len(stays))
         assert values.loc[participant, "accuracy"].item() == pytest.approx(log["correct"].mean())
-    slow, quick = sorted(values.groupby("group")["lose_shift"].mean().items())
+    slow, quick = sorted(values.groupby("group")["win_stay"].mean().items())
     assert "0.1" in slow[0]
     assert quick[1] > slow[1] + 0.1
 
