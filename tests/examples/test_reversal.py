@@ -152,7 +152,7 @@ def test_a_session_that_is_killed_and_resumed_is_watched_analysed_and_exported(s
     succeeds("analyze", study, "--pilots", "--out", tmp_path / "results")
     measures = pd.read_csv(tmp_path / "results" / "tables" / "measures.csv").set_index("measure")
     assert measures.loc["accuracy", "value"] == pytest.approx(whole["correct"].mean())
-    registry = "participant,species,age,sex\np1,human,30,F\n"
+    registry = "participant,species,source,age,sex\np1,human,real,30,F\n"
     (study / "participants.csv").write_text(registry, "utf-8")
     for kind, check in (("bids", check_with_the_validator), ("nwb", check_with_the_inspector)):
         succeeds("export", study, "--pilots", "--format", kind, "--out", tmp_path / kind)
