@@ -231,6 +231,7 @@ def test_a_measure_names_its_task_where_the_data_hold_several(small, weather):
     assert scores.query("measure == 'rows'")[["paradigm", "value"]].values.tolist() == [["wpt", 30]] * 6
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("measures", "message"),
     [

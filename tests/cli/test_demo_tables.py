@@ -38,6 +38,7 @@ def tables(tmp_path_factory):
     return demo(tmp_path_factory.mktemp("demo")).report.parent / "tables"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", frozen_names())
 def test_a_table_is_as_it_was_frozen(tables, name):
     frozen = frozen_table(name)

@@ -49,6 +49,7 @@ def test_init_does_without_pandas(tmp_path, protocol):
     assert not imported & {"pandas", "rich", *FOR_ANALYSES, *FOR_OTHER_FILES}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("command", ["status", "score"])
 def test_a_look_at_a_study_loads_nothing_for_analyses(tmp_path, command):
     study = init_study(tmp_path / "study", "wpt").folder
@@ -66,5 +67,6 @@ def test_run_loads_at_its_start_what_the_readers_of_files_import_only_when_neede
     assert {"pandas", "bs4.dammit", "ruleshift.participants.schema"} <= set(modules)
 
 
+@pytest.mark.slow
 def test_nothing_is_imported_during_a_session(tmp_path):
     assert printed_by(A_SESSION, tmp_path / "study").splitlines()[-1] == "completed []"

@@ -51,6 +51,7 @@ def test_the_monkey_protocol_runs_by_its_own_timing_and_criterion(simulated):
     assert set(blocks["status"][1:-1]) == {"kept"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("agent", ["configural", "rule", "mixed", "random"])
 def test_weather_agents_are_recovered_by_the_models(simulated, agent):
     runs = analyze_wpt(read_trials(simulated("wpt", agent, 12, weather="banded")).wpt).runs

@@ -94,6 +94,7 @@ def test_an_interrupted_analysis_changes_nothing(weather, simulated, tmp_path):
     assert not (tmp_path / "new").exists()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["report.html", "tables/wpt_runs.csv"])
 @pytest.mark.parametrize("once_ours", [False, True])
 def test_a_file_that_someone_else_wrote_or_changed_is_not_overwritten(weather, tmp_path, name, once_ours):
@@ -171,6 +172,7 @@ def test_an_interrupted_simulation_leaves_whole_participants_with_a_row_and_scor
     assert read_trials(tmp_path).wpt["declared"].notna().all()
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize("kind", ["bids", "nwb"])
 def test_an_archive_holds_only_our_columns_and_those_that_are_named(tmp_path, kind):

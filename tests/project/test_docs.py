@@ -22,6 +22,7 @@ from support.places import ROOT
 PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]
 
 
+@pytest.mark.slow
 def test_the_python_examples_run_in_the_manuals_order(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     for name in ("scripting", "analysing", "planning", "weather", "formats"):
@@ -31,6 +32,7 @@ def test_the_python_examples_run_in_the_manuals_order(tmp_path, monkeypatch, cap
     assert (tmp_path / "rule-001.pdf").exists()
 
 
+@pytest.mark.slow
 def test_the_commands_run_in_the_manuals_order(simulated, tmp_path, monkeypatch):
     """Those that need a person or a browser are only parsed here; the tests of the window and the page run them."""
     monkeypatch.chdir(tmp_path)

@@ -49,6 +49,7 @@ def test_the_install_line_prefers_wheels():
     assert 'pip install ".[lab]" --prefer-binary' in README
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("platform", "python", "extra"), list(promises()))
 def test_the_install_line_needs_no_compiler(platform, python, extra):
     result = resolve(platform, python, extra)
@@ -56,6 +57,7 @@ def test_the_install_line_needs_no_compiler(platform, python, extra):
     assert ("\npsychopy==" in result.stdout) == (extra == "lab")
 
 
+@pytest.mark.slow
 def test_sessions_on_windows_with_python_3_12_lack_a_wheel_as_the_manual_says():
     result = resolve("x86_64-pc-windows-msvc", "3.12", "lab")
     if result.returncode == 0:

@@ -27,6 +27,7 @@ def imports(path):
             yield from (f"{getattr(node, 'module', '')}.{alias.name}".lstrip(".") for alias in node.names)
 
 
+@pytest.mark.slow
 def test_only_the_modules_that_draw_or_read_devices_import_psychopy():
     users = {path.name for path in SOURCES if any(name.startswith(("psychopy", "pyglet")) for name in imports(path))}
     assert users == {"window.py", "psychopy_rig.py", "keys.py", "dialog.py", "iohub.py", "ports.py"}
@@ -38,6 +39,7 @@ def test_help_imports_nothing_heavy():
     assert not {"numba", "psychopy", "pandas"} & {line.split()[-1] for line in result.stderr.splitlines()}
 
 
+@pytest.mark.slow
 def test_the_wheel_is_whole_and_runs_the_demo_with_nowhere_to_cache(tmp_path):
     source, site = tmp_path / "source", tmp_path / "site"
     shutil.copytree(
@@ -63,6 +65,7 @@ def test_the_wheel_is_whole_and_runs_the_demo_with_nowhere_to_cache(tmp_path):
     assert "The favoured model was" in (tmp_path / result.stdout.splitlines()[-1]).read_text("utf-8")
 
 
+@pytest.mark.slow
 def test_the_commands_lead_from_a_new_study_to_a_report(tmp_path):
     for arguments in (
         "init s --protocol wcst-monkey --set trials=40",
@@ -74,6 +77,7 @@ def test_the_commands_lead_from_a_new_study_to_a_report(tmp_path):
     assert "scored by 5 or 8 of 10" in (tmp_path / "out" / "report.html").read_text("utf-8")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [

@@ -44,6 +44,7 @@ def one_em_step(trials, model):
     return iohmm.Model(initial, transition, choice[..., 1]), result.objective, merged
 
 
+@pytest.mark.slow
 @given(seeds, st.integers(1, 6), st.integers(1, 2))
 def test_an_em_step_on_merged_pairs_equals_the_counts_by_enumeration(seed, states, lag):
     rng = np.random.default_rng(seed)
@@ -66,6 +67,7 @@ def test_an_em_step_on_merged_pairs_equals_the_counts_by_enumeration(seed, state
     assert np.allclose(updated.choice * choices.sum(axis=2), choices[..., 1])
 
 
+@pytest.mark.slow
 @given(seeds, st.integers(1, 8), st.integers(1, 5))
 def test_em_never_lowers_the_likelihood_and_merging_does_not_change_it(seed, states, lag):
     rng = np.random.default_rng(seed)
@@ -115,6 +117,7 @@ def test_bootstrap_intervals_cover_the_truth_about_as_often_as_they_claim(sessio
     assert 0.72 < np.mean(covered) < 0.97
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("states", "lag"), [(1, 1), (4, 1), (8, 5)])
 @pytest.mark.parametrize(("lengths", "missed"), [([1], 0), ([7, 2], 0), ([200], 1)], ids=["none", "few", "silent"])
 @pytest.mark.parametrize("restarts", [0, 2])
@@ -141,6 +144,7 @@ def test_sizes_past_the_limits_are_refused(options, message):
         iohmm.fit(random_trials(np.random.default_rng(0), [20]), **options)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("trials", [30, 300, 1500])
 def test_random_players_are_never_given_the_four_names(simulated, trials):
     players = read_trials(simulated("wcst-human", "random", 8, trials=trials)).wcst
@@ -195,6 +199,7 @@ def test_states_agree_with_the_authors_in_every_subset_of_their_people(humans, a
             assert np.all(np.array(agreement(model, people[name])) >= [0.55, 0.65, -15]), (names, name)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["b01", "b02", "b03", "b04", "b05"])
 @pytest.mark.parametrize("seen", [True, False])
 def test_states_agree_for_one_person_or_session_even_if_the_built_in_model_never_saw_them(
@@ -237,6 +242,7 @@ def test_a_fitted_model_plays_the_task_about_as_well_as_its_person(data, tmp_pat
     assert means.tolist() == pytest.approx([5.11, 8.16], rel=0.45)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("given", ["history", "states"])
 def test_the_object_model_is_the_optimum_of_equation_3(simulated, given):
     trials = read_trials(simulated("wcst-human", "wsls")).wcst

@@ -25,6 +25,7 @@ seeds = st.integers(0, 2**32)
 LOGLIKS = {"b01": -8690.175816, "b02": -8611.740446, "b03": -7824.040804, "b04": -8689.072817, "b05": -9014.118312}
 
 
+@pytest.mark.slow
 @given(seeds, st.integers(1, 8), st.integers(1, 3))
 def test_inference_equals_enumeration_of_all_paths(seed, states, lag):
     rng = np.random.default_rng(seed)
@@ -110,6 +111,7 @@ def highest_loglik(matrices):
     return best.max()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", LOGLIKS)
 def test_the_viterbi_paths_are_the_likeliest_and_as_likely_as_the_authors(data, humans, reference_states, name):
     model = load_models(data / "wcst" / "reference" / "models.json")[name]

@@ -44,6 +44,7 @@ def append(path, data):
         file.write(data)
 
 
+@pytest.mark.slow
 def test_filtered_states_are_the_forward_pass_of_the_trials_so_far_before_and_after_a_refit(growing):
     log, lines = growing
     watcher, origins = watch(log), {}
@@ -84,6 +85,7 @@ def test_categories_are_the_reports_rule_on_the_filtered_states(growing):
     assert "perseveration" in shown
 
 
+@pytest.mark.slow
 def test_blocks_are_the_reports_and_the_model_starts_from_earlier_sessions_only(data, humans):
     view = watch(data / "wcst" / "humans.csv", participant="b02").board.view
     own = humans[humans["participant"] == "b02"]
@@ -143,6 +145,7 @@ def test_a_study_is_followed_to_its_newest_session(tmp_path):
     assert watch(tmp_path, participant="rule-001").parts["title"] == "rule-001 · trial 3"
 
 
+@pytest.mark.slow
 def test_a_replay_keeps_the_pace_and_ends_as_the_log_does(tmp_path, monkeypatch):
     options = BY_GAZE | {"trials": 6}
     log, _, _ = play(tmp_path, pressing([("stimulus", 0.1, "f4")]), "wcst-monkey", animal=Animal(), **options)

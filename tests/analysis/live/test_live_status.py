@@ -128,6 +128,7 @@ def test_lost_codes_stay_on_the_page_while_the_session_goes_on_without_them(tmp_
     assert in_turn([parts for parts in pages if parts["alerts"]], "phase")[-1] == "Trials"
 
 
+@pytest.mark.slow
 def test_a_pause_outlasts_a_good_calibration_and_names_its_key(tmp_path, clock):
     lab = with_monkey(tmp_path)
 
@@ -177,6 +178,7 @@ def test_each_phase_is_named_and_a_long_break_is_no_alert(tmp_path, clock):
     assert in_turn(replayed(lab.log, clock, 0.2), "phase")[:7] == ["Starting", *phases.values()]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("places", "kinds"),
     [

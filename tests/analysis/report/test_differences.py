@@ -54,6 +54,7 @@ def test_what_the_participant_meets_of_the_rig_is_a_difference_too(tmp_path):
     assert analyze_wpt(study).differences.among("human") == "screen.distance_cm (60 or 100)"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("named", [True, False])
 def test_groups_with_different_weather_maps_are_compared_only_with_the_maps_named(simulated, named):
     study = simulated("wpt", "rule", 4, trials=30)

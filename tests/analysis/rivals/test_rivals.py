@@ -54,6 +54,7 @@ def loglik(model, table, *p):
     return 4 * Fitted(model, np.array(p)).score(table)
 
 
+@pytest.mark.slow
 @given(st.integers(0, 1000), inside, inside, inside)
 def test_wsls_is_a_sum_over_every_path_of_held_features(seed, lapse, win_shift, lose_stay):
     table, cards, choices, rewards = small_game(seed)
@@ -157,6 +158,7 @@ def test_the_quick_player_does_as_an_agent_in_the_real_trial_loop(simulated, pro
     assert set(blocks[1]["status"]) == {"kept"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("states", "lag"), [(4, 1), (2, 2)])
 def test_no_fit_sees_a_held_out_session_or_the_built_in_model(simulated, monkeypatch, states, lag):
     fitted_values = []
@@ -267,6 +269,7 @@ class Overrunning(FeatureRl):
     parameters: ClassVar = {"rate": Range(0, 1)}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("model", "message"),
     [

@@ -102,6 +102,7 @@ def interrupted(trials, tmp_path, monkeypatch):
     return ran
 
 
+@pytest.mark.slow
 def test_an_interrupted_grid_goes_on_where_it_stopped(trials, table, tmp_path, interrupted):
     resumed = cross_validate(trials, tmp_path, **SMALL).table
     assert len(interrupted) == 11

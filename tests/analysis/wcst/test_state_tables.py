@@ -63,6 +63,7 @@ def test_at_lag_2_the_models_probabilities_are_averaged_over_the_histories_met(t
         assert rows["model"].tolist() == pytest.approx(np.mean(move_chances[key], axis=0))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("table", STATE_TABLES)
 def test_a_table_of_unnamed_states_is_empty_and_has_its_usual_columns(trials, table):
     named = table(wcst.analyze_wcst(trials, {NAME: iohmm.builtin_models()["human"]}))

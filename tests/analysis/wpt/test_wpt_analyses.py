@@ -29,6 +29,7 @@ def results(trials):
     return wpt.analyze_wpt(trials)
 
 
+@pytest.mark.slow
 def test_the_papers_design_gives_its_four_tables(results):
     declared, means, favoured = wpt.declarations(results), wpt.cell_means(results), wpt.favoured_models(results)
     assert declared["scored"].tolist() == [20, 20, 20, 60] * 2

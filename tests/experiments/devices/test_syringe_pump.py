@@ -42,6 +42,7 @@ def give(pump, ml):
     return pump.latest["flowed"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("diameter_mm", [26.59, 8.585], ids=["in-ml", "in-microlitres"])
 def test_the_pump_measures_each_reward_itself(connect, diameter_mm):
     syringe, pump = connect(diameter_mm=diameter_mm)

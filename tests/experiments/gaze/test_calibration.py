@@ -67,6 +67,7 @@ def test_so_does_a_pause_in_a_calibration_that_was_begun_from_a_pause(tmp_path):
     assert (events["epoch"].tolist()[-3:], record["reward_commanded_ml"]) == (["calibration", "pause", "end"], 0)
 
 
+@pytest.mark.slow
 def test_after_the_head_has_moved_a_fair_calibration_replaces_the_outdated_one(tmp_path):
     class Moved(Astray):
         def take(self):
@@ -86,6 +87,7 @@ def test_recentring_on_a_card_is_refused(tmp_path):
     assert (log["fixation_error_deg"][0], "recentre_refused" in actions_in(tmp_path)["action"].tolist()) == (0, True)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("undone", "error_deg"), [(0, 2), (1, 1), (2, 0), (3, 0)])
 def test_recentring_is_limited_in_all_and_can_be_undone_step_by_step_also_across_a_resume(tmp_path, undone, error_deg):
     def look(name, seconds):

@@ -47,6 +47,7 @@ def test_degrees_undo_pixels(x, y):
     assert GEOMETRY.degrees(*GEOMETRY.point(x, y)) == pytest.approx((x, y), abs=1e-9)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("path", "choice", "rt_s", "blinks"),
     [
@@ -73,6 +74,7 @@ def test_a_choice_is_judged_on_every_sample(tmp_path, path, choice, rt_s, blinks
     assert row.hold_end_s == pytest.approx(choice and row.stimulus_onset_s + rt_s + 0.8)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("epoch", "path", "outcome"),
     [

@@ -101,6 +101,7 @@ def test_escape_ends_a_trial_when_the_screen_went_blank_and_not_when_the_session
     assert screens["length_s"].notna().all()
 
 
+@pytest.mark.slow
 def test_an_attempt_that_was_stopped_before_its_cross_has_no_times(tmp_path):
     log, _, _ = play(tmp_path / "s", StandIn([("escape", 1.995)]), **TIMING)
     assert list(log["outcome"]) == ["no_choice", "stopped"]
@@ -130,6 +131,7 @@ def test_nwb_starts_when_the_clock_read_zero_and_bids_has_no_date(tmp_path):
     assert not [path for path in tmp_path.glob("bids/**/*.*") if day.encode() in path.read_bytes()]
 
 
+@pytest.mark.slow
 def test_a_session_of_0_2_0_says_what_it_did_not_record(tmp_path):
     events, _, trials, _ = exported(STORED / "gaze", tmp_path)
     assert list(trials["length_s"].isna()) == [True, False, True]
@@ -199,6 +201,7 @@ def read_by_the_rate(dataset):
     return rates, np.array(true_s), np.array(read_s)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("rate_hz", [59.94, 60, 120, 300, 1000, 1200, 2000])
 @pytest.mark.parametrize("dropped", [0, 0.001, 0.2])
 def test_the_sampling_rate_is_the_true_one_and_every_row_is_at_its_true_time(tmp_path, rate_hz, dropped):
@@ -256,6 +259,7 @@ def test_a_damaged_gaze_file_is_named(tmp_path):
         export(study, "bids", tmp_path / "bids")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("facts", "in_bids", "in_nwb"),
     [

@@ -77,6 +77,7 @@ def test_a_bids_export_analyses_to_the_same_numbers(studies, tmp_path, monkeypat
     assert len(first) > 8
 
 
+@pytest.mark.slow
 def test_bids_gaze_is_the_sessions_on_the_clock_of_the_events(studies, tmp_path):
     export(studies["monkey"], "bids", tmp_path)
     (physio,) = tmp_path.glob("**/*_physio.tsv.gz")

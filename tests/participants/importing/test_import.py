@@ -33,6 +33,7 @@ def imported(path, edit=lambda text: text):
     return read_trials(path.parent / "out.csv")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "change",
     [
@@ -96,6 +97,7 @@ def test_a_monkeylogic_export_loses_its_aborted_trials(cards, tmp_path):
     assert found.iloc[0][["participant", "species", "session"]].tolist() == ["Ada", "monkey", "260105_ada"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("before", "after", "message"),
     [
@@ -136,6 +138,7 @@ def test_the_command_suggests_a_map_then_converts_a_folder_and_overwrites_no_sou
     assert (tmp_path / "raw/b.csv").read_bytes() == source
 
 
+@pytest.mark.slow
 def test_a_binary_file_is_refused_and_leaves_no_map(tmp_path):
     (tmp_path / "results.mat").write_bytes(b"MATLAB 5.0 MAT-file" + bytes(range(256)) * 4)
     assert "results.mat is not a table. Export it as CSV" in ruleshift("import", "results.mat", cwd=tmp_path).stderr

@@ -169,6 +169,7 @@ def test_a_broken_off_run_of_the_interval_schedule_is_never_refused(preset, task
     assert len(SCHEMAS["wpt"].check(table)) == len(table)
 
 
+@pytest.mark.slow
 def test_weather_with_no_rule_is_never_refused(tmp_path):
     table = pd.concat(weather(f"p{number}", trials=30) for number in range(300)).assign(response="", correct=0)
     table["weather"] = np.random.default_rng(0).choice(["sun", "rain"], len(table))
@@ -222,6 +223,7 @@ def test_a_dataframe_gives_what_its_file_gives(cards, tmp_path):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "function", [analyze_wcst, cross_validate, rivals.compare_models, score_blocks, iohmm.fit_participants]
 )
@@ -272,6 +274,7 @@ def test_a_table_that_was_read_is_unchanged_by_a_second_check(simulated):
     pd.testing.assert_frame_equal(analyze_wpt(trials).trials, trials, check_dtype=False, check_categorical=False)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("name", "without"), [("unknown cause", "unknown"), ("unknown", "not given")])
 def test_several_groups_are_crossed_and_any_name_is_compared(simulated, name, without):
     study = simulated("wcst-human", "wsls", 9, trials=60)

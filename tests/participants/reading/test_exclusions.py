@@ -45,6 +45,7 @@ def log_of(study, name, session=1):
     return study / "data" / name / f"{name}_wpt_{session}.csv"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "spoil",
     [
@@ -178,6 +179,7 @@ def test_a_note_beside_a_log_and_another_list_above_the_study_are_only_named(stu
     assert sum(note.startswith("Not read") for note in read_trials(study).notes) == 2
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("cell", ["FAUX", "non", "Nein", "FALSCH", "no.", "ЛОЖЬ", "いいえ", "0", "-", "n/a"])
 def test_no_in_any_language_keeps_a_participant(study, cell):
     set_cells(study, "p02", dropout=cell, excluded=cell, excluded_sessions=cell)

@@ -39,6 +39,7 @@ def test_ids_stay_text_and_empty_cells_mean_none(tmp_path):
     assert table["chosen_color"].isna().tolist() == [False, False, True, False, False]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "content",
     [

@@ -109,6 +109,7 @@ def test_a_participant_whose_row_is_gone_keeps_the_conditions_of_their_session(t
     assert enrol(study, "1.10").items() >= study.cells[1].items()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(3))
 def test_sixty_people_fill_the_design_evenly_with_dropouts_noticed_early_or_late(tmp_path, seed):
     study = init_study(tmp_path, "wpt", {"seed": 1})

@@ -39,6 +39,7 @@ def killed_after_the_disk_failed(study):
     assert len(rows_of(log_in(study))) == 7
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("first", [read_trials, status, lambda study: None], ids=["analyze", "status", "resume"])
 def test_a_log_that_was_rescued_before_a_kill_is_taken_back(tmp_path, first):
     study = new_study(tmp_path / "study", "wcst-human", trials=25)
@@ -149,6 +150,7 @@ def sorted_with_a_remark(path):
     save_rows(path, sorted(({"my remark": "ok", **row} for row in rows_of(path)), key=lambda row: row["rt_s"]))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("protocol", ["wpt", "wcst-human"])
 @pytest.mark.parametrize(
     "save",

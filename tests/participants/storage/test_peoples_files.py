@@ -137,6 +137,7 @@ def test_scoring_keeps_a_second_raters_column_and_unscored_rows(tmp_path):
     assert (study / "declarations.csv").read_bytes() == after.encode()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("scored", ["by the command", "by hand", "while it is finished"])
 def test_the_score_of_a_half_typed_reply_does_not_stand_for_the_whole_one(tmp_path, scored):
     study = new_study(tmp_path, tasks=["simple"])
