@@ -113,8 +113,8 @@ def answer(screen, key):
     screen.see(lambda picture: not shows_shapes(picture), "the shapes to go")
 
 
-@pytest.mark.window
 @needs_screen
+@pytest.mark.filterwarnings("ignore:All-NaN")  # from the inspector, since the action of resuming has no end
 def test_a_session_that_is_killed_and_resumed_is_watched_analysed_and_exported(screen, page, tmp_path):
     screen.env["PYTHONPATH"] = os.environ["PYTHONPATH"]
     for name in ("whole", "killed"):
