@@ -63,16 +63,13 @@ def read_bytes(path: Path, limit: int = MAX_BYTES) -> bytes:
 
 def decode_with_encoding(data: bytes) -> tuple[str, str]:
     """The text without any byte-order mark, with every line ending in a newline, and the name of its encoding."""
-    try:
-        text = data.decode("utf-8-sig")
-        encoding = "utf-8"
-    except UnicodeDecodeError:
-        from bs4.dammit import UnicodeDammit
+    from bs4.dammit import UnicodeDammit
 
-        decoded = UnicodeDammit(data, user_encodings=_ENCODINGS)
-        text = decoded.unicode_markup or ""
-        encoding = decoded.original_encoding or "utf-8"
-    return text.replace("\r\n", "\n").replace("\r", "\n"), encoding
+    if not data:
+        return "", "utf-8"
+    decoded = UnicodeDammit(data, user_encodings=_ENCODINGS)
+    text = decoded.unicode_markup or ""
+    return text.replace("\r\n", "\n").replace("\r", "\n"), decoded.original_encoding or "utf-8"
 
 
 def decode(data: bytes) -> str:

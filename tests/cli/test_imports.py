@@ -12,7 +12,7 @@ from support.command import ruleshift
 from support.places import TESTS
 
 FOR_ANALYSES = {"scipy", "matplotlib", "numba", "joblib", "jinja2"}
-FOR_OTHER_FILES = {"bs4", "openpyxl"}
+FOR_OTHER_FILES = {"openpyxl"}
 A_SESSION = """
 import sys
 from pathlib import Path
