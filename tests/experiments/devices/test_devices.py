@@ -32,7 +32,6 @@ from support.stand_ins import StandIn, actions_in, play
 from support.virtual_screen import wait_for
 
 pytestmark = pytest.mark.skipif(not find_spec("psychopy"), reason="needs the extra [lab]")
-OPTIONS |= {"longest_pulse_s": 10, "rest_s": 1}
 
 
 def test_the_pump_runs_for_the_volume_and_says_what_flowed(lines):
