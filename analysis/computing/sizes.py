@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 
+from ruleshift.core.arguments import as_list
 from ruleshift.core.errors import RuleshiftError
 
 Sizes = int | str | Iterable[int]
@@ -11,9 +12,7 @@ _NUMBER_OR_RANGE = re.compile(r"\s*(?P<first>\d{1,9})\s*(?:[-–]\s*(?P<last>\d{
 
 def read_sizes(name: str, given: Sizes, most: int, least: int = 1) -> list[int]:
     """Read the option `name`, given as 4, [1, 4], '1-5' or '1,3-4', into a sorted list."""
-    text = str(given)
-    if isinstance(given, Iterable) and not isinstance(given, str):
-        text = ",".join(map(str, given))
+    text = ",".join(map(str, as_list(given)))
     sizes: set[int] = set()
     for part in text.split(","):
         numbers = _read_range(part)

@@ -130,6 +130,3 @@ class WptView(LiveView):
         if complexity not in self.runs:  # a lab's own script need not follow the conditions
             self.runs[complexity] = Run(complexity, self._length)
         self.runs[complexity].add(row)
-
-    def answer_of(self, row: Row) -> str:
-        return row["response"]

@@ -2,11 +2,11 @@
 
 import pandas as pd
 
-from ruleshift.core.errors import RuleshiftError
 from ruleshift.core.task_parts import TaskParts
 from ruleshift.participants.importing.importer import Importer
 from ruleshift.participants.importing.schema_importer import SchemaImporter
 from ruleshift.participants.reading.other_designs import REWARD_COLUMN, refuse_other_designs
+from ruleshift.participants.reading.recognising import labs_schemas
 from ruleshift.participants.schema import SCHEMAS
 
 IMPORTERS = TaskParts(
@@ -30,15 +30,8 @@ def built_in_importers() -> list[Importer]:
 
 def labs_importers(failures: list[str]) -> list[Importer]:
     """The importers of the labs' tasks, those that need most columns first. `failures` names any that do not load."""
-    importers = []
-    for task in SCHEMAS:
-        if task in IMPORTERS.built_in:
-            continue
-        try:
-            importers.append(importer_for(task))
-        except RuleshiftError as error:  # One lab's broken task must not stop work on another task.
-            failures.append(str(error))
-    return sorted(importers, key=lambda importer: len(importer.schema.required), reverse=True)
+    schemas = sorted(labs_schemas(failures), key=lambda schema: len(schema.required), reverse=True)
+    return [SchemaImporter(schema) for schema in schemas]
 
 
 def refuse_related_designs(cells: pd.DataFrame, where: str, task: str | None) -> None:

@@ -20,7 +20,7 @@ def fitting_task(columns: Collection[str], where: Path | str, notes: list[str]) 
     for task in SCHEMAS.built_in:
         if not SCHEMAS[task].missing(columns):
             return task
-    fitting = [schema for schema in _labs_schemas(notes) if not schema.missing(columns)]
+    fitting = [schema for schema in labs_schemas(notes) if not schema.missing(columns)]
     return _most_specific(fitting, where).name if fitting else ""
 
 
@@ -34,7 +34,7 @@ def fits_no_task(columns: Collection[str], where: Path | str) -> RuleshiftError:
 def nearest_schema(columns: Collection[str], notes: list[str]) -> Schema:
     """The schema of whose required columns the table lacks the fewest. `notes` names any task that fails to load."""
     # A lab's task may require so few columns that any table would seem near, so the table must have one of its own.
-    related = [schema for schema in _labs_schemas(notes) if schema.content_columns(columns)]
+    related = [schema for schema in labs_schemas(notes) if schema.content_columns(columns)]
     return min([*built_in_schemas(), *related], key=lambda schema: len(schema.missing(columns)))
 
 
@@ -46,11 +46,12 @@ def lacks_columns(schema: Schema, columns: Collection[str], where: Path | str) -
 def tasks_that_do_not_load() -> list[str]:
     """A sentence for each lab's task that is installed and broken."""
     failures: list[str] = []
-    _labs_schemas(failures)
+    labs_schemas(failures)
     return failures
 
 
-def _labs_schemas(notes: list[str]) -> list[Schema]:
+def labs_schemas(notes: list[str]) -> list[Schema]:
+    """The schemas of the labs' installed tasks. `notes` gets a sentence for each that fails to load."""
     schemas = []
     for task in SCHEMAS:
         if task in SCHEMAS.built_in:
